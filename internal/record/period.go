@@ -1,0 +1,31 @@
+package record
+
+import (
+	"strconv"
+	"time"
+)
+
+// Period is a reporting period, named by the year it starts in: 2026 is 1 August 2026 to 31 July 2027.
+type Period int
+
+// PeriodOf returns the period that contains the date.
+func PeriodOf(date time.Time) Period {
+	if date.Month() < time.August {
+		return Period(date.Year() - 1)
+	}
+	return Period(date.Year())
+}
+
+// Start is the period's first day.
+func (p Period) Start() time.Time { return time.Date(int(p), time.August, 1, 0, 0, 0, 0, time.UTC) }
+
+// End is the period's last day.
+func (p Period) End() time.Time { return time.Date(int(p)+1, time.July, 31, 0, 0, 0, 0, time.UTC) }
+
+// Contains reports whether a YYYY-MM-DD date lies in the period.
+func (p Period) Contains(date string) bool {
+	day, err := time.Parse(time.DateOnly, date)
+	return err == nil && PeriodOf(day) == p
+}
+
+func (p Period) String() string { return strconv.Itoa(int(p)) }
