@@ -1,0 +1,157 @@
+// Package config loads Lodge's settings from lodge.yaml and the environment, and validates
+// them up front. Each error is one sentence that names the setting, and never shows a secret.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/viper"
+
+	"github.com/lodge/lodge/internal/source"
+)
+
+// DefaultFile is read from the working directory when no other file is named.
+const DefaultFile = "lodge.yaml"
+
+// Config is a complete, valid set of settings. Its paths are absolute.
+type Config struct {
+	// Institution names whose records these are. Submitted data is keyed on it.
+	Institution string
+	// DataDir holds the embedded PostgreSQL and Temporal.
+	DataDir string
+	// Database holds the ledger. An empty URL means the embedded one.
+	Database struct{ URL string }
+	// Temporal runs the workflows. An empty Address means the embedded one.
+	Temporal struct{ Address, Namespace string }
+	Register Register
+}
+
+// Register is the settings of the Register return.
+type Register struct {
+	// URL is the API's base, version included, with no trailing slash.
+	URL       string
+	TokenFile string
+	// RateLimit is in requests a minute. Zero means no limit.
+	RateLimit int
+	// Timeout bounds one request.
+	Timeout time.Duration
+	// Settle is how long after its deadline a write with no answer may still land.
+	Settle time.Duration
+	// MassDelete flags every delete of a run that would remove at least Count placements
+	// and over Percent of the period's.
+	MassDelete struct {
+		Count   int
+		Percent float64
+	}
+	Source Source
+}
+
+// Source says where the university's records are. Only Trainees is required.
+type Source struct {
+	// URL is the PostgreSQL database that queries run in.
+	URL                           string
+	Trainees, Degrees, Placements source.Spec
+}
+
+// Load reads the settings in the file at path, overridden by the environment. An empty path
+// means DefaultFile, which need not exist if the environment supplies the required settings.
+func Load(path string) (*Config, error) {
+	named := path != ""
+	if !named {
+		path = DefaultFile
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("find the configuration file: %w", err)
+	}
+
+	config := &Config{}
+	settings := config.settings(filepath.Dir(path))
+	values := viper.New()
+	err = readFile(values, path, settings)
+	absent := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case absent && named:
+		return nil, fmt.Errorf("the configuration file %s does not exist: check the path given to --config", path)
+	case err != nil && !absent:
+		return nil, err
+	}
+
+	for _, s := range settings {
+		values.MustBindEnv(s.key, envName(s.key))
+		if err := s.apply(values.GetString(s.key)); err != nil {
+			return nil, err
+		}
+	}
+	if missing := config.missing(); missing != nil && absent {
+		return nil, fmt.Errorf("there is no %s in %s: create one, name another file with --config, or set %s",
+			DefaultFile, filepath.Dir(path), envName(missing.key))
+	} else if missing != nil {
+		return nil, fmt.Errorf("%s is not set in %s: set it to %s", missing.key, path, missing.meaning)
+	}
+	if err := config.Register.Source.resolve(); err != nil {
+		return nil, err
+	}
+	return config, nil
+}
+
+// requirement is a setting that has no default.
+type requirement struct{ key, meaning string }
+
+func (c *Config) missing() *requirement {
+	switch {
+	case c.Institution == "":
+		return &requirement{"institution", "a short name that will not change, such as example-university"}
+	case c.Register.URL == "":
+		return &requirement{"register.url", "the address of Register's API or of a sandbox, such as " + exampleRegisterURL}
+	case c.Register.Source.Trainees.IsZero():
+		return &requirement{"register.source.trainees.file", "a CSV file of trainees, or set register.source.trainees.query instead"}
+	}
+	return nil
+}
+
+// namedSpec is a table's source, with its key.
+type namedSpec struct {
+	key  string
+	spec *source.Spec
+}
+
+func (s *Source) specs() []namedSpec {
+	return []namedSpec{
+		{"register.source.trainees", &s.Trainees},
+		{"register.source.degrees", &s.Degrees},
+		{"register.source.placements", &s.Placements},
+	}
+}
+
+// resolve leaves each table with one source that can be read.
+func (s *Source) resolve() error {
+	for _, table := range s.specs() {
+		// The environment overrides the file, even where one gives a query and the other a file.
+		switch file, query := inEnvironment(table.key+".file"), inEnvironment(table.key+".query"); {
+		case file && !query:
+			table.spec.Query = ""
+		case query && !file:
+			table.spec.File = ""
+		}
+		switch {
+		case table.spec.File != "" && table.spec.Query != "":
+			return fmt.Errorf("%s has both a file and a query: keep one", table.key)
+		case table.spec.Query != "" && s.URL == "":
+			return fmt.Errorf("%s.query needs a database to run in: set register.source.url to a URL such as %s", table.key, exampleDatabaseURL)
+		}
+	}
+	return nil
+}
+
+func envName(key string) string {
+	return "LODGE_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+}
+
+func inEnvironment(key string) bool { return os.Getenv(envName(key)) != "" }

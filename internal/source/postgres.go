@@ -1,0 +1,126 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/lodge/lodge/internal/record"
+)
+
+const (
+	connectTimeout = 15 * time.Second
+	closeTimeout   = 5 * time.Second
+)
+
+// PostgreSQL prints every value itself, so the settings that shape its text are fixed here.
+// Day-first order applies only to dates that a query parses from text.
+const beginSnapshot = `
+begin isolation level repeatable read, read only;
+set local client_encoding = 'UTF8';
+set local datestyle = 'ISO, DMY';
+set local timezone = 'Europe/London'`
+
+// snapshot is a read-only transaction, in which every query sees the same data.
+type snapshot struct {
+	conn *pgconn.PgConn
+}
+
+func openSnapshot(ctx context.Context, url string) (*snapshot, error) {
+	config, err := pgconn.ParseConfig(url)
+	if err != nil || url == "" {
+		// pgx's error quotes the URL, and cannot always find the password in a malformed one.
+		return nil, errors.New("the source database's URL is not valid: write it as postgres://user:password@host:5432/database")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connect to the source database %q at %s: %w", config.Database, config.Host, rootCause(err))
+	}
+	db := &snapshot{conn}
+	if err := conn.Exec(ctx, beginSnapshot).Close(); err != nil {
+		db.close(ctx)
+		return nil, fmt.Errorf("start a read-only transaction in the source database: %w", err)
+	}
+	return db, nil
+}
+
+// rootCause picks the last attempt out of pgx's report, which has a line for each address and TLS mode.
+func rootCause(err error) error {
+	var refusal *pgconn.PgError
+	if errors.As(err, &refusal) {
+		return refusal
+	}
+	var attempts interface{ Unwrap() []error }
+	if errors.As(err, &attempts) {
+		all := attempts.Unwrap()
+		return all[len(all)-1]
+	}
+	return err
+}
+
+// close ends the transaction by ending its connection, even if ctx has been cancelled.
+func (s *snapshot) close(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
+	defer cancel()
+	_ = s.conn.Close(ctx) // Nothing was written, so nothing can be lost.
+}
+
+func (s *snapshot) query(ctx context.Context, period record.Period, request Request) (*Table, error) {
+	table := &Table{Name: request.Name + " query", unit: "row"}
+	sql, values, err := bindQuery(ctx, request.Spec.Query, period)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", table.Name, err)
+	}
+	types := slices.Repeat([]uint32{pgtype.DateOID}, len(values))
+
+	// On a refusal the result is left unread: draining a runaway query could take hours,
+	// and the caller closes the connection.
+	result := s.conn.ExecParams(ctx, sql, values, types, nil, nil)
+	described := result.FieldDescriptions()
+	headings := make([]string, len(described))
+	for i, field := range described {
+		headings[i] = field.Name
+	}
+	positions, err := table.bind(headings, newVocabulary(request.Columns))
+	if err != nil {
+		return nil, err
+	}
+	for result.NextRow() {
+		row := Row{Number: len(table.Rows) + 1, Cells: make([]string, len(positions))}
+		for i, position := range positions {
+			value := result.Values()[position]
+			if len(value) > MaxCellBytes {
+				return nil, fmt.Errorf("%s has a %s longer than the limit of %d KB: shorten it", table.Origin(row), table.Columns[i], MaxCellBytes>>10)
+			}
+			row.Cells[i] = queryCell(string(value), described[position].DataTypeOID)
+		}
+		if err := table.add(row); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := result.Close(); err != nil {
+		return nil, fmt.Errorf("run the %s: %w", table.Name, err)
+	}
+	return table, nil
+}
+
+func queryCell(text string, oid uint32) string {
+	switch {
+	case oid == pgtype.NumericOID && strings.Contains(text, "."):
+		// A column's scale is no part of its value: 11.00 is the code 11.
+		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	case len(text) > 1 && text[0] == '\'' && '0' <= text[1] && text[1] <= '9':
+		// A table loaded from a file keeps the apostrophes that protected its numbers.
+		return tidy(text[1:])
+	}
+	return tidy(text)
+}

@@ -1,0 +1,118 @@
+// Package source reads tables of text from CSV files and PostgreSQL queries.
+//
+// A row that is silently missed looks like a record that no longer applies, so anything
+// that could lose rows fails the whole read. Damage confined to one row is that row's Fault.
+package source
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lodge/lodge/internal/record"
+)
+
+// Limits on one table, far above real use.
+const (
+	MaxFileBytes = 256 << 20
+	MaxRows      = 2_000_000
+	MaxColumns   = 16_384
+	MaxCellBytes = 64 << 10
+)
+
+// Spec says where a table comes from. At most one of its fields is set.
+type Spec struct {
+	// File is the path of a CSV file, in which {period} stands for the reporting period.
+	File string
+	// Query is one SQL statement, which may use @period_start and @period_end.
+	Query string
+}
+
+// IsZero reports whether the table has no source.
+func (s Spec) IsZero() bool { return s == Spec{} }
+
+// Path is the file to read for a period.
+func (s Spec) Path(period record.Period) string {
+	return strings.ReplaceAll(s.File, "{period}", period.String())
+}
+
+// Request asks for one table.
+type Request struct {
+	// Name is what messages call the table, such as "placements".
+	Name string
+	Spec Spec
+	// Columns are the columns worth keeping. They also tell a file's header from a title above it.
+	Columns []string
+}
+
+// Table is the result of a Request.
+type Table struct {
+	// Name is the file's base name, or the request's name followed by "query".
+	Name string
+	// Columns are the requested columns that the source has, spelt as they were requested.
+	Columns []string
+	// Unused are the source's other columns, spelt as it has them.
+	Unused []string
+	Rows   []Row
+
+	// unit is what a row's number counts: "line" or "row".
+	unit string
+}
+
+// Row is one row of a table.
+type Row struct {
+	// Number is the line of the file that the row starts on, or its place in the query's result.
+	Number int
+	// Cells line up with the table's Columns. They are trimmed, and a null is "".
+	Cells []string
+	// Fault, if set, says why the cells cannot be trusted and what to do about it.
+	Fault string
+}
+
+// Origin says where a row was read, such as "trainees.csv line 12".
+func (t *Table) Origin(row Row) string {
+	return t.Name + " " + t.unit + " " + strconv.Itoa(row.Number)
+}
+
+// Read returns one table for each request, or nil where the request has no source. The tables
+// are one snapshot: queries share a transaction in the database at url, and a file that changes
+// before the last table has been read is an error.
+func Read(ctx context.Context, url string, period record.Period, requests ...Request) ([]*Table, error) {
+	var db *snapshot
+	defer func() {
+		if db != nil {
+			db.close(ctx)
+		}
+	}()
+
+	tables := make([]*Table, len(requests))
+	var stamps []stamp
+	for i, request := range requests {
+		err := ctx.Err()
+		switch {
+		case err != nil:
+			err = fmt.Errorf("read %s: %w", request.Name, err)
+		case request.Spec.File != "":
+			var read stamp
+			tables[i], read, err = readFile(request.Spec.Path(period), request)
+			stamps = append(stamps, read)
+		case request.Spec.Query != "":
+			if db == nil {
+				if db, err = openSnapshot(ctx, url); err != nil {
+					return nil, err
+				}
+			}
+			tables[i], err = db.query(ctx, period, request)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, read := range stamps {
+		if err := read.check(); err != nil {
+			return nil, err
+		}
+	}
+	return tables, nil
+}
