@@ -1,0 +1,158 @@
+package extract
+
+import (
+	"slices"
+
+	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/source"
+)
+
+// Records returns the records that the layouts find in a table, in the order of its rows.
+// A bad row gives a record with an error. Only a missing column fails the whole table.
+func Records(table *source.Table, layouts ...Layout) ([]record.Record, error) {
+	readers := make([]reader, len(layouts))
+	for i, layout := range layouts {
+		if err := layout.check(table); err != nil {
+			return nil, err
+		}
+		readers[i] = newReader(table, layout)
+	}
+	records := make([]record.Record, 0, len(table.Rows))
+	for _, row := range table.Rows {
+		for i := range readers {
+			if r := &readers[i]; r.holdsRecord(row) {
+				records = append(records, r.read(table.Origin(row), row))
+			}
+		}
+	}
+	markDuplicates(records, layouts)
+	return records, nil
+}
+
+// reader is a layout bound to one table's columns.
+type reader struct {
+	Layout
+	sid     int
+	columns []column
+}
+
+// column is a field that the table has.
+type column struct {
+	Field
+	position int
+	// doubt, if set, is why a date such as 03/04/2024 cannot be taken as day-first here.
+	doubt string
+}
+
+func newReader(table *source.Table, layout Layout) reader {
+	r := reader{Layout: layout, sid: slices.Index(table.Columns, layout.SIDColumn)}
+	for _, field := range layout.Fields {
+		if position := slices.Index(table.Columns, field.column()); position >= 0 {
+			r.columns = append(r.columns, column{Field: field, position: position})
+		}
+	}
+	doubtDates(table, r.columns)
+	return r
+}
+
+// holdsRecord counts a malformed row, since what it seems to lack may be in the wrong cell.
+func (r *reader) holdsRecord(row source.Row) bool {
+	if !r.Optional || row.Fault != "" {
+		return true
+	}
+	for i := range r.columns {
+		if c := &r.columns[i]; !c.Borrowed && row.Cells[c.position] != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reader) read(origin string, row source.Row) record.Record {
+	rec := record.Record{Ref: record.Ref{Entity: r.Table.Entity}, Origin: origin}
+	sid, sidFault := readCell(row.Cells[r.sid], Text, "")
+	rec.SID = sid
+	if row.Fault != "" {
+		rec.Values = record.Values{}
+		rec.Key = r.Table.Key(rec.Values)
+		AddError(&rec, CodeMalformedRow, "", row.Fault)
+		return rec
+	}
+	if sid == "" && sidFault == nil {
+		sidFault = &fault{record.CodeRequired, "has no value, so Lodge cannot tell whose row this is; fill it in, or remove the row"}
+	}
+	if sidFault != nil {
+		AddError(&rec, sidFault.code, r.SIDColumn, r.SIDColumn+" "+sidFault.text)
+	}
+
+	filled := 0
+	for _, cell := range row.Cells {
+		if cell != "" {
+			filled++
+		}
+	}
+	rec.Values = make(record.Values, min(filled, len(r.columns)))
+	for i := range r.columns {
+		c := &r.columns[i]
+		value, problem := readCell(row.Cells[c.position], c.Kind, c.doubt)
+		if value != "" {
+			rec.Values[c.Name] = value
+		} else if problem == nil && c.Required {
+			problem = &fault{record.CodeRequired, "is required but has no value; fill it in"}
+		}
+		if problem != nil && c.position != r.sid {
+			AddError(&rec, problem.code, c.Name, c.column()+" "+problem.text)
+		}
+	}
+	rec.Key = r.Table.Key(rec.Values)
+	return rec
+}
+
+// AddError puts a record in error. The text gives the field, the rule and the next step.
+func AddError(rec *record.Record, code record.Code, field, text string) {
+	addProblem(rec, record.SeverityError, code, field, text)
+}
+
+// AddWarning is AddError for a problem that does not stop the record from being sent.
+func AddWarning(rec *record.Record, code record.Code, field, text string) {
+	addProblem(rec, record.SeverityWarning, code, field, text)
+}
+
+func addProblem(rec *record.Record, severity record.Severity, code record.Code, field, text string) {
+	if rec.Origin != "" {
+		text = rec.Origin + ": " + text
+	}
+	rec.Problems = append(rec.Problems, record.Problem{Code: code, Severity: severity, Field: field, Message: text})
+}
+
+// markDuplicates puts in error every record that shares its key, as nothing says which is right.
+func markDuplicates(records []record.Record, layouts []Layout) {
+	mark := func(rec, other *record.Record) {
+		layout := layouts[slices.IndexFunc(layouts, func(l Layout) bool { return l.Table.Entity == rec.Entity })]
+		key, entity := list(append([]string{layout.SIDColumn}, layout.Table.KeyFields...), "and"), string(rec.Entity)
+		where := "the " + entity + " at " + other.Origin
+		if other.Origin == rec.Origin {
+			where = "another " + entity + " in the same row"
+		}
+		AddError(rec, CodeDuplicateKey, "", "this "+entity+" has the same "+key+" as "+where+", and there can be only one; remove or correct one of them")
+	}
+
+	first := make(map[record.Ref]int, len(records))
+	marked := map[int]bool{}
+	for i := range records {
+		rec := &records[i]
+		if rec.SID == "" {
+			continue
+		}
+		earlier, repeated := first[rec.Ref]
+		if !repeated {
+			first[rec.Ref] = i
+			continue
+		}
+		mark(rec, &records[earlier])
+		if !marked[earlier] {
+			mark(&records[earlier], rec)
+			marked[earlier] = true
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package extract
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/lodge/lodge/internal/record"
+)
+
+// MaxValueLength, in characters, keeps every key small enough for PostgreSQL to index.
+const MaxValueLength = 255
+
+// fault is what is wrong with a cell. Its text reads on from the column's name.
+type fault struct {
+	code record.Code
+	text string
+}
+
+func faultf(code record.Code, format string, args ...any) *fault {
+	return &fault{code, fmt.Sprintf(format, args...)}
+}
+
+var (
+	scientific     = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d+$`)
+	formulaError   = regexp.MustCompile(`^(#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)|#{3,})$`)
+	groupedDigits  = regexp.MustCompile(`^[1-9]\d{0,2}([, ]\d{3})+(\.0{1,2})?$`)
+	emptyDecimals  = regexp.MustCompile(`^\d+[.,]0{1,2}$`)
+	groupSeparator = strings.NewReplacer(",", "", " ", "")
+)
+
+// readCell returns a cell's value in its one spelling. A value with a fault is returned as
+// written, for reports to show, unless it is not safe to store.
+func readCell(cell string, kind Kind, doubt string) (string, *fault) {
+	if cell == "" {
+		return "", nil
+	}
+	if kind == Name {
+		cell = singleSpaced(cell)
+	}
+	if problem := checkStorable(cell); problem != nil {
+		return "", problem
+	}
+	switch {
+	case cell[0] == '#' && formulaError.MatchString(cell):
+		return cell, faultf(CodeSpreadsheetDamage, "is %s, which a spreadsheet shows in place of a value; correct the formula or widen the column, and save again", cell)
+	case strings.Contains(cell, "+") && scientific.MatchString(cell):
+		return cell, faultf(CodeSpreadsheetDamage, "is %s: a spreadsheet has turned it into scientific notation and lost digits; export it again, with the column formatted as text", cell)
+	}
+
+	switch kind {
+	case Code:
+		return strings.ToUpper(plainNumber(cell)), nil
+	case Number:
+		return readNumber(cell)
+	case Date:
+		return readDate(cell, doubt)
+	case Year:
+		return readYear(cell)
+	case Postcode:
+		return standardPostcode(cell), nil
+	default:
+		return cell, nil
+	}
+}
+
+// checkStorable keeps control characters out of every value: PostgreSQL cannot store NUL,
+// and another separates the parts of a key.
+func checkStorable(cell string) *fault {
+	for _, r := range cell {
+		switch {
+		case ' ' <= r && r <= '~':
+		case r == '\n' || r == '\r':
+			return &fault{CodeBadCharacter, "has a line break in it; put it on one line"}
+		case unicode.IsControl(r):
+			return faultf(CodeBadCharacter, "has the control character %U in it; type the value again", r)
+		case r == utf8.RuneError:
+			return &fault{CodeBadCharacter, "has a character that an earlier conversion lost (U+FFFD); export it again as UTF-8, or type it again"}
+		}
+	}
+	if len(cell) > MaxValueLength && utf8.RuneCountInString(cell) > MaxValueLength {
+		return faultf(CodeTooLong, "is longer than the limit of %d characters; shorten it", MaxValueLength)
+	}
+	return nil
+}
+
+func singleSpaced(text string) string {
+	if strings.Contains(text, "  ") || strings.ContainsFunc(text, func(r rune) bool { return r != ' ' && unicode.IsSpace(r) }) {
+		return strings.Join(strings.Fields(text), " ")
+	}
+	return text
+}
+
+// plainNumber undoes a number format: 100,409 and 100409.0 are both 100409.
+func plainNumber(text string) string {
+	if isDigits(text) || !isDigits(text[:1]) {
+		return text
+	}
+	if groupedDigits.MatchString(text) {
+		text = groupSeparator.Replace(text)
+	}
+	if emptyDecimals.MatchString(text) {
+		text = text[:strings.IndexAny(text, ".,")]
+	}
+	return text
+}
+
+func readNumber(cell string) (string, *fault) {
+	digits := plainNumber(cell)
+	if !isDigits(digits) {
+		return cell, faultf(CodeNotWholeNumber, "is %q, which is not a whole number; give digits only", cell)
+	}
+	last := len(digits) - 1
+	return strings.TrimLeft(digits[:last], "0") + digits[last:], nil
+}
+
+func standardPostcode(text string) string {
+	const inward = len("1AA")
+	text = strings.ToUpper(text)
+	if i := strings.IndexByte(text, ' '); i >= 2 && i == len(text)-inward-1 && strings.LastIndexByte(text, ' ') == i {
+		return text
+	}
+	compact := strings.ReplaceAll(text, " ", "")
+	if split := len(compact) - inward; split >= 2 && isDigits(compact[split:split+1]) {
+		return compact[:split] + " " + compact[split:]
+	}
+	return compact
+}
+
+func isDigits(text string) bool {
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return text != ""
+}
