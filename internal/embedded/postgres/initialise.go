@@ -93,7 +93,7 @@ func initdb(ctx context.Context, draft, password string, programs installation, 
 
 	// The C collation sorts the same after any upgrade of the system's libraries.
 	cmd := as.command(ctx, programs.program("initdb"),
-		"--pgdata", path, "--username", superuser, "--pwfile", "/dev/fd/4", "--auth", "scram-sha-256",
+		"--pgdata", path, "--username", User, "--pwfile", "/dev/fd/4", "--auth", "scram-sha-256",
 		"--encoding", "UTF8", "--locale", "C", "--lc-ctype", unicodeLocale(), "--no-sync")
 	cmd.ExtraFiles = []*os.File{dir, secret}
 	var complaint bytes.Buffer

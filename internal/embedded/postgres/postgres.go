@@ -24,7 +24,8 @@ import (
 // MaintenanceDatabase exists in every cluster, and is where others are created from.
 const MaintenanceDatabase = "postgres"
 
-const superuser = "lodge"
+// User is the one role in every cluster.
+const User = "lodge"
 
 // Config describes a cluster.
 type Config struct {
@@ -43,7 +44,7 @@ type Config struct {
 func URL(port int, password, database string) string {
 	address := url.URL{
 		Scheme:   "postgres",
-		User:     url.UserPassword(superuser, password),
+		User:     url.UserPassword(User, password),
 		Host:     loopback.Address(port),
 		Path:     database,
 		RawQuery: "sslmode=disable",
