@@ -1,0 +1,35 @@
+GOLANGCI_LINT_VERSION := 2.16.0
+GOLANGCI_LINT := bin/tools/golangci-lint
+
+# One static binary, and one build cache for every target.
+export CGO_ENABLED := 0
+
+.PHONY: build demo test soak lint postgres
+
+## build: write bin/lodge
+build:
+	go build -o bin/lodge ./cmd/lodge
+
+## demo: a worked example against the sandbox
+demo: postgres build
+	bin/lodge demo
+
+## test: every test, on real PostgreSQL and Temporal
+test: postgres
+	go test -timeout 20m ./...
+
+## soak: the long versions of the randomised tests
+soak: postgres
+	LODGE_SOAK=1 go test -timeout 0 -run 'Soak' -v ./...
+
+## lint: go vet and golangci-lint, on tests too
+lint:
+	go vet ./...
+	@[ "$$($(GOLANGCI_LINT) version --short 2>/dev/null)" = "$(GOLANGCI_LINT_VERSION)" ] || { \
+		echo "Installing golangci-lint $(GOLANGCI_LINT_VERSION) in bin/tools"; \
+		GOBIN="$(CURDIR)/bin/tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION); }
+	$(GOLANGCI_LINT) run ./...
+
+## postgres: install PostgreSQL's server programs, if there are none
+postgres:
+	@scripts/ensure-postgres.sh
