@@ -38,9 +38,8 @@ func isDayCount(cell string) bool {
 
 // readYear takes a year, a month or a date. The order of day and month cannot alter the year.
 func readYear(cell string) (string, *fault) {
-	year := plainNumber(cell)
-	if len(year) == 4 && isDigits(year) {
-		return year, nil
+	if len(cell) == 4 && isDigits(cell) {
+		return cell, nil
 	}
 	date, how := parseDate(cell)
 	// A month of a year, such as "Jul 2019", 07/2019 or 2019-07. But 2011/12 is an academic year.
@@ -52,7 +51,7 @@ func readYear(cell string) (string, *fault) {
 		}
 	}
 	switch {
-	case how == twoDigitYear || len(year) == 2 && isDigits(year):
+	case how == twoDigitYear || len(cell) == 2 && isDigits(cell):
 		return cell, faultf(CodeTwoDigitYear, "is %s, whose two-digit year does not give the century; write it as YYYY", cell)
 	case how != notADate:
 		return strconv.Itoa(date.Year()), nil

@@ -7,8 +7,8 @@ import (
 	"github.com/lodge/lodge/internal/source"
 )
 
-// Records returns the records that the layouts find in a table, in the order of its rows.
-// A bad row gives a record with an error. Only a missing column fails the whole table.
+// Records returns the records that the layouts, all of one entity, find in a table, in the order
+// of its rows. A bad row gives a record with an error. Only a missing column fails the whole table.
 func Records(table *source.Table, layouts ...Layout) ([]record.Record, error) {
 	readers := make([]reader, len(layouts))
 	for i, layout := range layouts {
@@ -23,9 +23,12 @@ func Records(table *source.Table, layouts ...Layout) ([]record.Record, error) {
 			if r := &readers[i]; r.holdsRecord(row) {
 				records = append(records, r.read(table.Origin(row), row))
 			}
+			if row.Fault != "" {
+				break
+			}
 		}
 	}
-	markDuplicates(records, layouts)
+	markDuplicates(records, layouts[0])
 	return records, nil
 }
 
@@ -108,6 +111,11 @@ func (r *reader) read(origin string, row source.Row) record.Record {
 	return rec
 }
 
+// IsMalformed reports whether a record's row could not be split into its cells. It then has no values.
+func IsMalformed(rec *record.Record) bool {
+	return slices.ContainsFunc(rec.Problems, func(p record.Problem) bool { return p.Code == CodeMalformedRow })
+}
+
 // AddError puts a record in error. The text gives the field, the rule and the next step.
 func AddError(rec *record.Record, code record.Code, field, text string) {
 	addProblem(rec, record.SeverityError, code, field, text)
@@ -126,10 +134,12 @@ func addProblem(rec *record.Record, severity record.Severity, code record.Code, 
 }
 
 // markDuplicates puts in error every record that shares its key, as nothing says which is right.
-func markDuplicates(records []record.Record, layouts []Layout) {
+func markDuplicates(records []record.Record, layout Layout) {
+	key, entity := list(append([]string{layout.SIDColumn}, layout.Table.KeyFields...), "and"), string(layout.Table.Entity)
 	mark := func(rec, other *record.Record) {
-		layout := layouts[slices.IndexFunc(layouts, func(l Layout) bool { return l.Table.Entity == rec.Entity })]
-		key, entity := list(append([]string{layout.SIDColumn}, layout.Table.KeyFields...), "and"), string(rec.Entity)
+		if IsMalformed(rec) {
+			return
+		}
 		where := "the " + entity + " at " + other.Origin
 		if other.Origin == rec.Origin {
 			where = "another " + entity + " in the same row"

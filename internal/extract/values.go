@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -24,24 +25,27 @@ func faultf(code record.Code, format string, args ...any) *fault {
 }
 
 var (
-	scientific     = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d+$`)
+	scientific     = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[Ee]\+(\d+)$`)
 	formulaError   = regexp.MustCompile(`^(#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)|#{3,})$`)
-	groupedDigits  = regexp.MustCompile(`^[1-9]\d{0,2}([, ]\d{3})+(\.0{1,2})?$`)
-	emptyDecimals  = regexp.MustCompile(`^\d+[.,]0{1,2}$`)
-	groupSeparator = strings.NewReplacer(",", "", " ", "")
+	groupedDigits  = regexp.MustCompile(`^[1-9]\d{0,2}([,. ]\d{3})+$`)
+	emptyDecimals  = regexp.MustCompile(`^(\d[\d,. ]*)[.,]0{1,2}$`)
+	groupSeparator = strings.NewReplacer(",", "", ".", "", " ", "")
 )
 
 // readCell returns a cell's value in its one spelling. A value with a fault is returned as
 // written, for reports to show, unless it is not safe to store.
 func readCell(cell string, kind Kind, doubt string) (string, *fault) {
-	if cell == "" {
-		return "", nil
-	}
 	if kind == Name {
 		cell = singleSpaced(cell)
 	}
+	if cell == "" {
+		return "", nil
+	}
 	if problem := checkStorable(cell); problem != nil {
 		return "", problem
+	}
+	if kind == Code || kind == Number || kind == Year {
+		cell = plainNumber(cell)
 	}
 	switch {
 	case cell[0] == '#' && formulaError.MatchString(cell):
@@ -52,7 +56,7 @@ func readCell(cell string, kind Kind, doubt string) (string, *fault) {
 
 	switch kind {
 	case Code:
-		return strings.ToUpper(plainNumber(cell)), nil
+		return strings.ToUpper(cell), nil
 	case Number:
 		return readNumber(cell)
 	case Date:
@@ -93,27 +97,34 @@ func singleSpaced(text string) string {
 	return text
 }
 
-// plainNumber undoes a number format: 100,409 and 100409.0 are both 100409.
+// plainNumber undoes a number format: 100,409, 100409.0 and 1.00409E+05 are all 100409.
 func plainNumber(text string) string {
 	if isDigits(text) || !isDigits(text[:1]) {
 		return text
 	}
-	if groupedDigits.MatchString(text) {
-		text = groupSeparator.Replace(text)
+	if parts := scientific.FindStringSubmatch(text); parts != nil {
+		// Only if every digit is written out, and there are no more than a spreadsheet keeps.
+		const keptDigits = 15
+		if digits := parts[1] + parts[2]; len(digits) == number(parts[3], 2)+1 && len(digits) <= keptDigits {
+			return digits
+		}
+		return text
 	}
-	if emptyDecimals.MatchString(text) {
-		text = text[:strings.IndexAny(text, ".,")]
+	whole := emptyDecimals.ReplaceAllString(text, "$1")
+	switch {
+	case isDigits(whole):
+		return whole
+	case groupedDigits.MatchString(whole):
+		return groupSeparator.Replace(whole)
 	}
 	return text
 }
 
 func readNumber(cell string) (string, *fault) {
-	digits := plainNumber(cell)
-	if !isDigits(digits) {
+	if !isDigits(cell) {
 		return cell, faultf(CodeNotWholeNumber, "is %q, which is not a whole number; give digits only", cell)
 	}
-	last := len(digits) - 1
-	return strings.TrimLeft(digits[:last], "0") + digits[last:], nil
+	return cmp.Or(strings.TrimLeft(cell, "0"), "0"), nil
 }
 
 func standardPostcode(text string) string {

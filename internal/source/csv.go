@@ -20,6 +20,7 @@ func parseCSV(name, text string, columns []string) (*Table, error) {
 		return nil, err
 	}
 
+	table.Rows = make([]Row, 0, min(strings.Count(text, "\n"), MaxRows))
 	named, width := filledWidth(head.cells), len(head.cells)
 	// Some exports end every row but the header with a separator. In only some rows, that
 	// is the mark of a separator inside a cell.

@@ -13,22 +13,24 @@ func Nearest(name string, known []string) (nearest string, likely bool) {
 	return nearest, least >= 0 && least <= min(3, len(folded)/3)
 }
 
-// editDistance is the Levenshtein distance.
+// editDistance counts the letters inserted, removed, replaced or swapped with a neighbour.
 func editDistance(a, b []rune) int {
-	row := make([]int, len(b)+1)
+	twoBack, back, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}
 	for i := range a {
-		diagonal := row[0]
+		twoBack, back, row = back, row, twoBack
 		row[0] = i + 1
 		for j := range b {
-			replace := diagonal
+			cost := back[j]
 			if a[i] != b[j] {
-				replace++
+				cost++
 			}
-			diagonal = row[j+1]
-			row[j+1] = min(replace, row[j]+1, diagonal+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				cost = min(cost, twoBack[j-1]+1)
+			}
+			row[j+1] = min(cost, row[j]+1, back[j+1]+1)
 		}
 	}
 	return row[len(b)]

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/lodge/lodge/internal/record"
@@ -40,6 +42,10 @@ func openSnapshot(ctx context.Context, url string) (*snapshot, error) {
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
+	}
+	// Without this, an abandoned query would carry on in someone else's database.
+	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
+		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: closeTimeout}
 	}
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
@@ -108,7 +114,7 @@ func (s *snapshot) query(ctx context.Context, period record.Period, request Requ
 		}
 	}
 	if _, err := result.Close(); err != nil {
-		return nil, fmt.Errorf("run the %s: %w", table.Name, err)
+		return nil, fmt.Errorf("run the %s: %w", table.Name, cmp.Or(ctx.Err(), err))
 	}
 	return table, nil
 }

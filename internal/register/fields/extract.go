@@ -89,7 +89,7 @@ func templateIgnored(trainees, used *source.Table, entity record.Entity) record.
 
 // complete applies the rules of reading that a field table cannot state.
 func complete(rec *record.Record) {
-	if isMalformed(rec) {
+	if extract.IsMalformed(rec) {
 		return
 	}
 	switch rec.Entity {
@@ -126,10 +126,6 @@ func completeTRN(rec *record.Record) {
 	}
 	delete(rec.Values, trnField.name)
 	extract.AddWarning(rec, codeInvalidTRN, trnField.name, fmt.Sprintf("trn is %q, which is not %d digits, so it is not used; correct it or leave it empty", written, length))
-}
-
-func isMalformed(rec *record.Record) bool {
-	return slices.ContainsFunc(rec.Problems, func(p record.Problem) bool { return p.Code == extract.CodeMalformedRow })
 }
 
 func hasError(rec *record.Record, field string) bool {

@@ -26,20 +26,16 @@ func tableLayout(entity record.Entity, sid string) extract.Layout {
 	return layout
 }
 
-func templateDegreeColumns() []string {
+// templateColumns hold degrees or placements in DfE's one-file bulk template, and identify it.
+func templateColumns(entity record.Entity) []string {
+	if entity == Placement {
+		return templatePlacementColumns
+	}
 	columns := make([]string, len(degreeFields))
 	for i, f := range degreeFields {
 		columns[i] = cmp.Or(f.templateColumn, f.name)
 	}
 	return columns
-}
-
-// templateColumns are those by which DfE's one-file bulk template is recognised.
-func templateColumns(entity record.Entity) []string {
-	if entity == Degree {
-		return templateDegreeColumns()
-	}
-	return templatePlacementColumns
 }
 
 // templateLayouts reads degrees or placements from the trainees table. It is empty if the

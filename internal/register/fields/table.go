@@ -23,6 +23,8 @@ var Schema = record.Schema{
 	{Entity: Placement, Fields: names(placementFields), KeyFields: []string{"urn", "name", "start_date"}, PeriodField: "start_date"},
 }
 
+//go:generate go test -run TestFieldReferenceIsCurrent -update
+
 // field is one line of the field table, from which docs/fields.md is generated.
 type field struct {
 	name string

@@ -26,7 +26,7 @@ func Validate(records []record.Record, checker rules.Checker) {
 	lists := newCodeLists(checker.Codes)
 	for i := range records {
 		rec := &records[i]
-		if isMalformed(rec) {
+		if extract.IsMalformed(rec) {
 			continue
 		}
 		lists.check(rec)
