@@ -131,9 +131,10 @@ func one(context.Context) (int, error) { return 1, nil }
 func startWorker(t testing.TB, stack *Stack) (client.Client, func()) {
 	t.Helper()
 	temporal, err := client.DialContext(t.Context(), client.Options{
-		HostPort:  stack.TemporalAddress,
-		Namespace: stack.options.Namespace,
-		Logger:    slog.New(slog.DiscardHandler),
+		HostPort:          stack.TemporalAddress,
+		Namespace:         stack.options.Namespace,
+		Logger:            slog.New(slog.DiscardHandler),
+		ConnectionOptions: client.ConnectionOptions{DialOptions: DialOptions()},
 	})
 	must(t, err)
 	w := worker.New(temporal, taskQueue, worker.Options{WorkerStopTimeout: 10 * time.Second})

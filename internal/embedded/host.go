@@ -141,7 +141,11 @@ func (h *host) serve(ctx context.Context, stop context.CancelCauseFunc) error {
 	if err := postgres.EnsureDatabase(ctx, h.ports.Postgres, h.password, lodgeDatabase); err != nil {
 		return err
 	}
-	h.state = State{HostPID: os.Getpid(), PostgresPID: h.postgres.PID(), PostgresPort: h.ports.Postgres}
+	pulsePort, err := startPulse()
+	if err != nil {
+		return err
+	}
+	h.state = State{HostPID: os.Getpid(), PostgresPID: h.postgres.PID(), PostgresPort: h.ports.Postgres, PulsePort: pulsePort}
 	if err := h.publish(); err != nil {
 		return err
 	}

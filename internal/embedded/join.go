@@ -24,7 +24,6 @@ import (
 
 	"github.com/lodge/lodge/internal/embedded/loopback"
 	"github.com/lodge/lodge/internal/embedded/postgres"
-	"github.com/lodge/lodge/internal/embedded/temporal"
 )
 
 // The keyword search attributes that every embedded namespace has from its creation.
@@ -199,24 +198,25 @@ func (s *Stack) tend() (state State, ready bool, err error) {
 	return State{}, false, nil
 }
 
-// connect takes the addresses from state, and checks that they answer: a host
-// that has just been killed keeps its locks for a moment.
+// connect takes the addresses from state, once the host and PostgreSQL have both answered.
 func (s *Stack) connect(ctx context.Context, state State) error {
+	if err := checkPulse(ctx, state); err != nil {
+		return err
+	}
 	password, err := s.dir.ReadFile(passwordFile)
 	if err != nil {
 		return err
 	}
 	s.DatabaseURL = postgres.URL(state.PostgresPort, string(password), lodgeDatabase)
+	if s.options.Temporal {
+		s.TemporalAddress = loopback.Address(state.TemporalPort)
+		s.UIURL = "http://" + loopback.Address(state.UIPort)
+	}
 	conn, err := pgx.Connect(ctx, s.DatabaseURL)
 	if err != nil {
 		return err
 	}
-	if err := conn.Close(ctx); err != nil || !s.options.Temporal {
-		return err
-	}
-	s.TemporalAddress = loopback.Address(state.TemporalPort)
-	s.UIURL = "http://" + loopback.Address(state.UIPort)
-	return temporal.Ping(ctx, s.TemporalAddress)
+	return conn.Close(ctx)
 }
 
 func pause(ctx context.Context, duration time.Duration) error {

@@ -17,6 +17,8 @@ type State struct {
 	HostPID      int `json:"host_pid"`
 	PostgresPID  int `json:"postgres_pid"`
 	PostgresPort int `json:"postgres_port"`
+	// PulsePort is where the host shows that it is alive.
+	PulsePort int `json:"pulse_port"`
 	// TemporalPort and UIPort are 0 until a command has needed Temporal.
 	TemporalPort int `json:"temporal_port"`
 	UIPort       int `json:"ui_port"`

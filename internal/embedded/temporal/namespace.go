@@ -53,7 +53,7 @@ func (s *Server) createNamespace(name string, keywords []string) error {
 // awaitNamespace asks after a workflow that does not exist, which only a
 // history service that has its shard, and knows the namespace, can deny.
 func (s *Server) awaitNamespace(ctx context.Context, name string) error {
-	conn, err := dial(loopback.Address(s.config.Port))
+	conn, err := grpc.NewClient("passthrough:///"+loopback.Address(s.config.Port), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return err
 	}
@@ -74,21 +74,6 @@ func (s *Server) awaitNamespace(ctx context.Context, name string) error {
 func isWorkflowNotFound(err error) bool {
 	var notFound *serviceerror.NotFound // a missing namespace has a type of its own
 	return errors.As(serviceerror.FromStatus(status.Convert(err)), &notFound)
-}
-
-// Ping checks that a server is answering at address.
-func Ping(ctx context.Context, address string) error {
-	conn, err := dial(address)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	_, err = workflowservice.NewWorkflowServiceClient(conn).GetSystemInfo(ctx, &workflowservice.GetSystemInfoRequest{})
-	return err
-}
-
-func dial(address string) (*grpc.ClientConn, error) {
-	return grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
 }
 
 // retry repeats check until it succeeds, and gives its last error if it never does.
