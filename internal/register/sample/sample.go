@@ -10,10 +10,8 @@ import (
 	"time"
 
 	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/register/sandbox"
 )
-
-// School is somewhere a trainee can be placed.
-type School struct{ URN, Name, Town, Postcode string }
 
 // Trainee is one generated student, with values as an extract would give them.
 type Trainee struct {
@@ -28,7 +26,7 @@ type Trainee struct {
 // as many as there are. They pass Register's rules, with no warning, from the period's first day
 // until the rules' own ten-year limits. No two share an ID, an email, or a surname and birth date.
 // The same arguments give the same trainees, and a larger n only adds to them.
-func Generate(seed uint64, n int, period record.Period, schools []School) []Trainee {
+func Generate(seed uint64, n int, period record.Period, schools []sandbox.School) []Trainee {
 	g := generator{
 		random:  rand.New(rand.NewPCG(seed, uint64(period))), //nolint:gosec // Repeatable by design.
 		period:  period,
@@ -46,7 +44,7 @@ func Generate(seed uint64, n int, period record.Period, schools []School) []Trai
 type generator struct {
 	random  *rand.Rand
 	period  record.Period
-	schools []School
+	schools []sandbox.School
 	taken   map[identity]bool
 	// funding remembers what the period offers for a route and subject.
 	funding map[[2]string]funding
@@ -142,7 +140,7 @@ func (g *generator) placements() []record.Values {
 	return placements
 }
 
-func (g *generator) placement(school School, start string) record.Values {
+func (g *generator) placement(school sandbox.School, start string) record.Values {
 	v := record.Values{"start_date": start}
 	v.Set("urn", school.URN)
 	v.Set("name", school.Name)

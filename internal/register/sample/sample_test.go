@@ -14,14 +14,11 @@ import (
 	"github.com/lodge/lodge/internal/register/fields"
 	"github.com/lodge/lodge/internal/register/rules"
 	"github.com/lodge/lodge/internal/register/sample"
+	"github.com/lodge/lodge/internal/register/sandbox"
 	"github.com/lodge/lodge/internal/source"
 )
 
-var schools = []sample.School{
-	{URN: "100001", Name: "St Mary's, Upper Town", Postcode: "AB1 2CD"},
-	{URN: "100002", Name: "Hillside Academy", Postcode: "EF3 4GH"},
-	{URN: "100003", Name: "Riverside Primary School", Postcode: "J5 6KL"},
-}
+var schools = sandbox.BuiltinSchools()
 
 func write(t testing.TB, dir string, trainees []sample.Trainee) config.Source {
 	t.Helper()
