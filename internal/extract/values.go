@@ -11,7 +11,7 @@ import (
 	"github.com/lodge/lodge/internal/record"
 )
 
-// MaxValueLength, in characters, keeps every key small enough for PostgreSQL to index.
+// MaxValueLength is in characters. It keeps every key small enough for PostgreSQL to index.
 const MaxValueLength = 255
 
 // fault is what is wrong with a cell. Its text reads on from the column's name.
