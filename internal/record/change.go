@@ -63,6 +63,8 @@ type Change struct {
 	Flags    []Flag        `json:"flags,omitempty"`
 	Code     Code          `json:"code,omitempty"`
 	Message  string        `json:"message,omitempty"`
+	// Problems are the register's reasons for refusing it, by field.
+	Problems []Problem `json:"problems,omitempty"`
 
 	// At most one of the next three says how the change is made. None is stored with the plan:
 	// they are worked out afresh when its turn comes.

@@ -71,9 +71,12 @@ type Record struct {
 }
 
 // HasError reports whether any of the record's problems stops it from being sent.
-func (r *Record) HasError() bool {
+func (r Record) HasError() bool {
 	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Severity == SeverityError })
 }
+
+// Notable reports whether a compared record has anything to report.
+func (r Record) Notable() bool { return r.Status != StatusUnchanged || len(r.Problems) > 0 }
 
 // Severity says whether a problem stops a record from being sent.
 type Severity string

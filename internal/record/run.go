@@ -74,3 +74,17 @@ func (s Selection) Covers(verdict Verdict, change *Change) bool {
 	}
 	return change.State == StateProposed && slices.Contains(kinds, change.Kind) && (s.Force || len(change.Flags) == 0)
 }
+
+// Stage is the step that a running run is on.
+type Stage string
+
+// The stages, in order. A run is queued while another has the turn to send.
+const (
+	StageQueued    Stage = "queued"
+	StageSettle    Stage = "settle"
+	StageExtract   Stage = "extract"
+	StageObserve   Stage = "observe"
+	StagePlan      Stage = "plan"
+	StageSubmit    Stage = "submit"
+	StageReconcile Stage = "reconcile"
+)

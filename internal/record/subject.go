@@ -91,8 +91,9 @@ func (r *Remote) WithChild(child Remote) *Remote {
 
 // Link is a person's ruling on which root in the register a subject is.
 type Link struct {
-	// RemoteID is the root to adopt. It is empty if the subject is none of the lookalikes.
+	// RemoteID is the root to adopt. New is set instead if the subject is not in the register.
 	RemoteID string `json:"remote_id,omitempty"`
+	New      bool   `json:"new,omitempty"`
 	// RuledOut are the lookalikes that the person saw and rejected. One that appears later,
 	// such as the subject's own copy after a restore from backup, is not covered.
 	RuledOut []Lookalike `json:"ruled_out,omitempty"`

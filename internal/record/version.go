@@ -73,3 +73,14 @@ func (s Submitted) With(versions ...Version) Submitted {
 	}
 	return next
 }
+
+// End returns the versions that end each live record, which parts the subject from the register.
+func (s Submitted) End() []Version {
+	var ends []Version
+	for _, version := range s {
+		if !version.Deleted {
+			ends = append(ends, version.End())
+		}
+	}
+	return ends
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lodge/lodge/internal/compare"
+	"github.com/lodge/lodge/internal/ledger"
+	"github.com/lodge/lodge/internal/record"
+)
+
+// A survey is the source, submitted data and the register, brought together for planning.
+type survey struct {
+	*record.Situation
+	notices   []record.Problem
+	proposals ledger.Proposals
+	// through is the last submitted version seen, and readAt when the read of the register began.
+	through int64
+	readAt  time.Time
+}
+
+// compare extracts the source and compares it with submitted data. With a nil session it uses
+// the code lists that were last read.
+func (e *Engine) compare(ctx context.Context, session Session, request record.Request) (*survey, error) {
+	s := &survey{}
+	var extract record.Extract
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		extract, err = e.extract(groupCtx, session, request.Period)
+		return err
+	})
+	group.Go(func() (err error) {
+		s.Situation, s.proposals, err = e.Ledger.Situation(groupCtx, request)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	s.Offline, s.notices = session == nil, extract.Notices
+	s.Subjects = compare.Subjects(e.Return.Schema(), extract, s.Submitted, request)
+	for _, versions := range s.Submitted {
+		for i := range versions {
+			s.through = max(s.through, versions[i].ID)
+		}
+	}
+	covered := s.Covered()
+	for _, sid := range request.SIDs {
+		if !slices.ContainsFunc(covered, func(subject *record.Subject) bool { return subject.SID == sid }) {
+			return nil, &Stop{Failure, CodeUnknownSID, fmt.Sprintf("the source has nobody with SID %q; check the SID and the period", sid)}
+		}
+	}
+	return s, nil
+}
+
+func (e *Engine) extract(ctx context.Context, session Session, period record.Period) (record.Extract, error) {
+	extract, err := e.Return.Extract(ctx, period)
+	if ctx.Err() != nil {
+		return extract, ctx.Err()
+	}
+	if err != nil {
+		return extract, &Stop{Failure, CodeSource, err.Error()}
+	}
+	var reference []byte
+	if session == nil {
+		reference, err = e.Ledger.Reference(ctx)
+	} else if reference, err = session.Reference(ctx); err == nil {
+		err = e.Ledger.SaveReference(ctx, reference)
+	}
+	if err != nil {
+		return extract, err
+	}
+	err = e.Return.Validate(&extract, reference)
+	return extract, err
+}
+
+func (s *survey) observe(ctx context.Context, session Session) (err error) {
+	s.readAt = time.Now()
+	s.Observed, err = session.Observe(ctx, s.Situation)
+	return err
+}
+
+func (e *Engine) plan(s *survey) *ledger.Plan {
+	plan := e.Return.Plan(s.Situation)
+	plan.Notices = slices.Concat(s.notices, plan.Notices)
+	return &ledger.Plan{Plan: plan, Counts: compare.Count(e.Return.Schema(), plan.Subjects), Through: s.through, ReadAt: s.readAt}
+}
+
+// Preview is a plan that has not been stored.
+type Preview struct {
+	*ledger.Plan
+	// Reads counts the requests that it took.
+	Reads int
+}
+
+// Preview plans without storing or sending anything. Offline, it does not read the register.
+func (e *Engine) Preview(ctx context.Context, request record.Request, offline bool) (preview Preview, err error) {
+	var session Session
+	if !offline {
+		if session, err = e.Return.Connect(e.budget); err != nil {
+			return preview, err
+		}
+	}
+	s, err := e.compare(ctx, session, request)
+	if err != nil {
+		return preview, err
+	}
+	if !offline {
+		if err := s.observe(ctx, session); err != nil {
+			return preview, err
+		}
+		preview.Reads, _ = session.Requests()
+	}
+	preview.Plan = e.plan(s)
+	for i := range preview.Changes {
+		s.proposals.Carry(&preview.Changes[i])
+	}
+	return preview, nil
+}

@@ -1,0 +1,188 @@
+-- +goose Up
+CREATE SCHEMA IF NOT EXISTS lodge;
+
+-- One institution's dealings with one register.
+CREATE TABLE lodge.scopes (
+    id          integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    institution text NOT NULL,
+    return_type text NOT NULL,
+    -- The register that the submitted data was sent to.
+    host        text NOT NULL,
+    has_created boolean NOT NULL DEFAULT false,
+    -- The one run that may send, until its lease ends or it stops running.
+    turn_run    text,
+    turn_until  timestamptz,
+    -- The register's code lists as last read, for planning offline.
+    reference   bytea,
+    UNIQUE (institution, return_type)
+);
+
+CREATE TABLE lodge.runs (
+    id                text PRIMARY KEY,
+    scope_id          integer NOT NULL REFERENCES lodge.scopes,
+    period            integer NOT NULL,
+    sids              text[],
+    no_compare        boolean NOT NULL,
+    state             text NOT NULL,
+    stage             text NOT NULL DEFAULT '',
+    -- Why it paused or failed. This text may name people, so it stays out of Temporal.
+    code              text NOT NULL DEFAULT '',
+    message           text NOT NULL DEFAULT '',
+    -- The next whole run of its period. A run that has one never sends again.
+    successor         text,
+    started_by        text NOT NULL,
+    started_at        timestamptz NOT NULL DEFAULT clock_timestamp(),
+    finished_at       timestamptz,
+    -- Null until the plan is stored: the last submitted version that the plan saw.
+    submitted_through bigint,
+    counts            json,
+    notices           json,
+    -- The submitted versions of subjects that had nothing to report, in place of a copy.
+    unchanged         bigint[],
+    reads             integer NOT NULL DEFAULT 0,
+    writes            integer NOT NULL DEFAULT 0
+);
+CREATE INDEX ON lodge.runs (scope_id, started_at);
+
+-- A root record with its children.
+CREATE TABLE lodge.subjects (
+    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    scope_id  integer NOT NULL,
+    sid       text COLLATE "C" NOT NULL,
+    -- Every claim and outcome raises it, and succeeds only if it is unchanged since the subject was read.
+    revision  bigint NOT NULL DEFAULT 0,
+    remote_id text,
+    -- What the register last said of the root, such as its state.
+    facts     jsonb,
+    UNIQUE (scope_id, sid),
+    UNIQUE (scope_id, remote_id)
+) WITH (fillfactor = 80);
+
+-- Append-only. A record's current version is the one with the latest date and sequence.
+CREATE TABLE lodge.submitted (
+    id             bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    scope_id       integer NOT NULL,
+    sid            text COLLATE "C" NOT NULL,
+    entity         text COLLATE "C" NOT NULL,
+    key            text COLLATE "C" NOT NULL,
+    effective_date date NOT NULL,
+    effective_seq  integer NOT NULL,
+    deleted        boolean NOT NULL,
+    remote_id      text NOT NULL,
+    reported       json,
+    echo           json,
+    undecided      text[],
+    accepted       json,
+    run_id         text,
+    recorded_at    timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (scope_id, sid, entity, key, effective_date, effective_seq)
+);
+
+-- A run's extract, for each subject that has something to do or to report.
+CREATE TABLE lodge.extracted (
+    run_id     text NOT NULL,
+    subject_id bigint NOT NULL,
+    records    json NOT NULL,
+    PRIMARY KEY (run_id, subject_id)
+);
+
+-- How far a run has got with each subject that has changes.
+CREATE TABLE lodge.tasks (
+    run_id        text NOT NULL,
+    subject_id    bigint NOT NULL,
+    pending       boolean NOT NULL,
+    terms         json NOT NULL,
+    -- The register's copy, when it was read, and the subject's revision at the time.
+    remote        json,
+    read_at       timestamptz NOT NULL,
+    read_revision bigint NOT NULL,
+    PRIMARY KEY (run_id, subject_id)
+);
+CREATE INDEX ON lodge.tasks (run_id, subject_id) WHERE pending;
+
+CREATE TABLE lodge.changes (
+    run_id      text NOT NULL,
+    subject_id  bigint NOT NULL,
+    id          text NOT NULL,
+    -- The order of planning. A signal covers no change with a later number than its run had seen.
+    seq         bigint GENERATED ALWAYS AS IDENTITY,
+    entity      text NOT NULL,
+    key         text NOT NULL,
+    kind        text NOT NULL,
+    part        text NOT NULL,
+    state       text NOT NULL,
+    -- Set for proposals only.
+    fingerprint text NOT NULL,
+    approved    boolean NOT NULL,
+    attempts    integer NOT NULL,
+    remote_id   text NOT NULL,
+    fields      json,
+    flags       text[],
+    code        text NOT NULL,
+    message     text NOT NULL,
+    problems    json,
+    PRIMARY KEY (run_id, subject_id, id)
+);
+CREATE INDEX ON lodge.changes (id) WHERE fingerprint <> '';
+
+-- A proposal outlives the run that made it for as long as each new plan repeats it.
+CREATE TABLE lodge.proposals (
+    id          text PRIMARY KEY,
+    scope_id    integer NOT NULL REFERENCES lodge.scopes,
+    period      integer NOT NULL,
+    sid         text NOT NULL,
+    entity      text NOT NULL,
+    key         text NOT NULL,
+    kind        text NOT NULL,
+    part        text NOT NULL,
+    fingerprint text NOT NULL,
+    flags       text[],
+    state       text NOT NULL,
+    expires_at  timestamptz NOT NULL,
+    open        boolean NOT NULL DEFAULT true
+);
+CREATE UNIQUE INDEX ON lodge.proposals (scope_id, period, fingerprint) WHERE open;
+
+-- A write that may have been sent. The primary key allows one for each subject.
+CREATE TABLE lodge.intents (
+    subject_id bigint PRIMARY KEY,
+    scope_id   integer NOT NULL,
+    run_id     text NOT NULL,
+    write      json NOT NULL,
+    -- Nothing is sent after this.
+    deadline   timestamptz NOT NULL,
+    looked_for boolean NOT NULL DEFAULT false
+);
+
+-- What people decided, who and when.
+CREATE TABLE lodge.decisions (
+    id         text PRIMARY KEY,
+    scope_id   integer NOT NULL REFERENCES lodge.scopes,
+    kind       text NOT NULL,
+    run_id     text,
+    sid        text,
+    detail     json NOT NULL,
+    decided_by text NOT NULL,
+    decided_at timestamptz NOT NULL DEFAULT now(),
+    -- For a verdict, the changes it reached. Null until the run has taken it.
+    covered    text[],
+    refusal    text NOT NULL DEFAULT ''
+);
+CREATE INDEX ON lodge.decisions (scope_id, kind, sid);
+CREATE INDEX ON lodge.decisions (run_id);
+
+-- The SIDs in each period's latest extract.
+CREATE TABLE lodge.cohorts (
+    scope_id integer NOT NULL REFERENCES lodge.scopes,
+    period   integer NOT NULL,
+    sids     text[] NOT NULL,
+    PRIMARY KEY (scope_id, period)
+);
+
+-- Registers limit requests by the caller's address, so every institution shares one budget.
+CREATE TABLE lodge.rate_budgets (
+    host          text PRIMARY KEY,
+    minute        timestamptz NOT NULL,
+    spent         integer NOT NULL,
+    blocked_until timestamptz NOT NULL DEFAULT '-infinity'
+);

@@ -1,0 +1,39 @@
+package record
+
+import "slices"
+
+// Situation is all that a return's planner is given.
+type Situation struct {
+	Request
+	// Subjects is the whole compared extract, even if the request names only some SIDs.
+	Subjects []*Subject
+	// Submitted is every subject's submitted data, whether or not it is in the extract.
+	Submitted map[string]Submitted
+	// Observed is the roots that the register holds. Offline is set if it was not read.
+	Observed []*Remote
+	Offline  bool
+	// Links are people's rulings, by SID.
+	Links map[string]Link
+	// Later holds the SIDs in the latest extract of any later period.
+	Later map[string]bool
+	// Proposals are the states of the period's proposals that have not been carried out.
+	Proposals map[Slot]State
+	// HasCreated says whether Lodge has ever created a root in this register.
+	HasCreated bool
+}
+
+// Covered returns the subjects that the request covers.
+func (s *Situation) Covered() []*Subject {
+	if len(s.SIDs) == 0 {
+		return s.Subjects
+	}
+	return slices.DeleteFunc(slices.Clone(s.Subjects), func(subject *Subject) bool { return !slices.Contains(s.SIDs, subject.SID) })
+}
+
+// Plan is what a planner decides.
+type Plan struct {
+	// Subjects are those that the request covers, each with its terms, remote copy and warnings.
+	Subjects []*Subject
+	Changes  []Change
+	Notices  []Problem
+}

@@ -1,0 +1,83 @@
+package register
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/register/fields"
+	"github.com/lodge/lodge/internal/register/plan"
+	"github.com/lodge/lodge/internal/register/rules"
+)
+
+// cycles is a set of academic cycles.
+type cycles map[int]bool
+
+// addStart adds the cycle that Register lists a trainee under.
+func (c cycles) addStart(trainee record.Values) {
+	if cycle, ok := rules.StartCycle(trainee); ok {
+		c[cycle] = true
+	}
+}
+
+// Observe lists the start cycles in play. A linked trainee who is in none of them is asked for by
+// ID, as they may only have moved to another.
+func (s *session) Observe(ctx context.Context, situation *record.Situation) ([]*record.Remote, error) {
+	inPlay := cycles{}
+	if len(situation.SIDs) == 0 {
+		inPlay[int(situation.Period)] = true
+	}
+	var expected []string
+	for _, subject := range situation.Covered() {
+		root := record.Ref{Entity: fields.Student, SID: subject.SID}
+		if version := subject.Submitted.Live(root); version != nil {
+			inPlay.addStart(version.Echo)
+			expected = append(expected, version.RemoteID)
+			continue
+		}
+		if id := situation.Links[subject.SID].RemoteID; id != "" {
+			expected = append(expected, id)
+		}
+		if student := subject.Record(root); student != nil && student.Status != record.StatusError {
+			// Whoever entered them before may have given no start date but the course's.
+			inPlay.addStart(student.Values)
+			inPlay.addStart(record.Values{"itt_start_date": student.Values["itt_start_date"]})
+		}
+	}
+
+	var observed trainees
+	if err := s.listAll(ctx, inPlay, &observed); err != nil {
+		return nil, err
+	}
+	elsewhere := cycles{}
+	for _, id := range expected {
+		if observed.has(id) {
+			continue
+		}
+		trainee, err := s.Read(ctx, id)
+		switch {
+		case err != nil:
+			return nil, err
+		case trainee == nil:
+		case trainee.Facts[plan.FactState] == "draft":
+			observed.add(trainee) // never listed
+		default:
+			// One deleted on the website still answers by ID (v2026.1). Only its list can tell.
+			elsewhere.addStart(trainee.Values)
+		}
+	}
+	err := s.listAll(ctx, elsewhere, &observed)
+	return observed.list, err
+}
+
+func (s *session) listAll(ctx context.Context, wanted cycles, into *trainees) error {
+	for _, cycle := range slices.Sorted(maps.Keys(wanted)) {
+		listed, err := s.list(ctx, cycle)
+		if err != nil {
+			return err
+		}
+		into.add(listed...)
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+// Package register is the return to DfE's Register of trainee teachers, API v2026.1.
+package register
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/lodge/lodge/config"
+	"github.com/lodge/lodge/internal/engine"
+	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/register/fields"
+	"github.com/lodge/lodge/internal/register/plan"
+	"github.com/lodge/lodge/internal/register/rules"
+)
+
+// Name is the return's name in settings, output and the ledger.
+const Name = "register"
+
+// CodeCodesUnchecked is the notice on an offline plan made before Register has ever been read.
+const CodeCodesUnchecked record.Code = "codes_unchecked"
+
+// Return is the Register return for one institution.
+type Return struct {
+	settings  config.Register
+	host      string
+	transport http.RoundTripper
+}
+
+// New returns the return for validated settings.
+func New(settings config.Register) (*Return, error) {
+	base, err := url.Parse(settings.URL)
+	if err != nil {
+		return nil, fmt.Errorf("read register.url: %w", err)
+	}
+	port := cmp.Or(base.Port(), map[string]string{"http": "80", "https": "443"}[base.Scheme])
+	host := net.JoinHostPort(strings.ToLower(base.Hostname()), port)
+	return &Return{settings: settings, host: host, transport: newTransport()}, nil
+}
+
+// Settings implements engine.Return.
+func (r *Return) Settings() engine.Settings {
+	return engine.Settings{Name: Name, Host: r.host, RateLimit: r.settings.RateLimit, Timeout: r.settings.Timeout, Settle: r.settings.Settle}
+}
+
+// Schema implements engine.Return.
+func (*Return) Schema() record.Schema { return fields.Schema }
+
+// Title implements engine.Return.
+func (*Return) Title(r *record.Record) string {
+	switch r.Entity {
+	case fields.Student:
+		return strings.TrimSpace(r.Values["first_names"] + " " + r.Values["last_name"])
+	case fields.Placement:
+		key := fields.Schema.Table(fields.Placement).KeyValues(r.Key)
+		title := key["name"]
+		if urn := key["urn"]; urn != "" && title != "" {
+			title += " (" + urn + ")"
+		} else if urn != "" {
+			title = "URN " + urn
+		}
+		if start := key["start_date"]; start != "" {
+			title += " from " + start
+		}
+		return strings.TrimSpace(title)
+	}
+	return ""
+}
+
+// Extract implements engine.Return.
+func (r *Return) Extract(ctx context.Context, period record.Period) (record.Extract, error) {
+	return fields.Extract(ctx, r.settings.Source, period)
+}
+
+// Validate implements engine.Return.
+func (*Return) Validate(extract *record.Extract, reference []byte) (err error) {
+	checker := rules.Checker{Now: time.Now()}
+	if reference == nil {
+		extract.Notices = append(extract.Notices, record.Problem{
+			Code: CodeCodesUnchecked, Severity: record.SeverityWarning,
+			Message: "Codes were not checked, as Lodge has not yet read Register's lists. Plan once without --offline to fetch them.",
+		})
+	} else if checker.Codes, err = rules.ParseCodeLists(reference); err != nil {
+		return fmt.Errorf("read Register's code lists: %w", err)
+	}
+	fields.Validate(extract.Records, checker)
+	return nil
+}
+
+// Plan implements engine.Return.
+func (r *Return) Plan(situation *record.Situation) record.Plan {
+	return plan.Run(situation, plan.MassDelete(r.settings.MassDelete))
+}
+
+// Resolve implements engine.Return.
+func (*Return) Resolve(subject *record.Subject, period record.Period, resolution record.Resolution) ([]record.Version, []record.Difference) {
+	return plan.Resolve(subject, period, resolution)
+}
+
+// Connect implements engine.Return.
+func (r *Return) Connect(budget engine.Budget) (engine.Session, error) {
+	token, err := r.settings.Token()
+	if err != nil {
+		return nil, &engine.Stop{Kind: engine.Pause, Code: CodeNoToken, Message: err.Error()}
+	}
+	return &session{newClient(r.settings.URL, token, r.settings.Timeout, r.transport, budget)}, nil
+}
+
+// A session is the engine's view of a client.
+type session struct{ *client }
+
+func (*session) Changes(subject *record.Subject, period record.Period) []record.Change {
+	return plan.Changes(subject, period)
+}
