@@ -18,7 +18,7 @@ import (
 // ErrNotFound means that there is no such trainee, placement or degree.
 var ErrNotFound = errors.New("not found")
 
-// StateReinstated, given to SetState, returns a trainee to training. It is never stored.
+// StateReinstated asks SetState to return a trainee to training. It is never stored.
 const StateReinstated = "reinstated"
 
 // NewTrainee is a trainee typed in by hand. Any field may be left out.
