@@ -82,6 +82,11 @@ services:
       - |
         temporal operator namespace describe --namespace default >/dev/null 2>&1 ||
           temporal operator namespace create --namespace default --retention 2160h
+        # A new namespace takes a few seconds to reach the server's cache.
+        for _ in $$(seq 30); do
+          temporal operator search-attribute list --namespace default >/dev/null 2>&1 && break
+          sleep 1
+        done
         for name in LodgeInstitution LodgeReturn LodgePeriod LodgeStage; do
           temporal operator search-attribute create --namespace default --name "$$name" --type Keyword
         done
