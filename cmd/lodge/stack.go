@@ -35,7 +35,7 @@ func newStackStopCommand() *cobra.Command {
 			}
 			settings, err := config.Load(path)
 			if err != nil {
-				return err
+				return usageError("%v", err)
 			}
 			outcome := "The embedded stack has stopped."
 			switch inUse, err := embedded.Stop(cmd.Context(), settings.DataDir); {

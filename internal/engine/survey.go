@@ -58,12 +58,9 @@ func (e *Engine) compare(ctx context.Context, session Session, request record.Re
 }
 
 func (e *Engine) extract(ctx context.Context, session Session, period record.Period) (record.Extract, error) {
-	extract, err := e.Return.Extract(ctx, period)
-	if ctx.Err() != nil {
-		return extract, ctx.Err()
-	}
+	extract, err := e.readSource(ctx, period)
 	if err != nil {
-		return extract, &Stop{Failure, CodeSource, err.Error()}
+		return extract, err
 	}
 	var reference []byte
 	if session == nil {
@@ -120,4 +117,21 @@ func (e *Engine) Preview(ctx context.Context, request record.Request, offline bo
 		s.proposals.Carry(&preview.Changes[i])
 	}
 	return preview, nil
+}
+
+// Preflight checks that the credentials and the source can be read.
+func (e *Engine) Preflight(ctx context.Context, period record.Period) error {
+	if _, err := e.Return.Connect(e.budget); err != nil {
+		return err
+	}
+	_, err := e.readSource(ctx, period)
+	return err
+}
+
+func (e *Engine) readSource(ctx context.Context, period record.Period) (record.Extract, error) {
+	extract, err := e.Return.Extract(ctx, period)
+	if err != nil && ctx.Err() == nil {
+		err = &Stop{Failure, CodeSource, err.Error()}
+	}
+	return extract, err
 }

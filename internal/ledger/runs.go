@@ -178,8 +178,8 @@ type Tally struct {
 	// Changes counts its changes by state, and LastSeq is the number of the newest.
 	Changes map[record.State]int
 	LastSeq int64
-	// Pending counts the subjects that it has yet to finish with.
-	Pending int
+	// Subjects counts those that have changes, and Pending those that it has yet to finish with.
+	Subjects, Pending int
 }
 
 // Tally counts a run's changes.
@@ -188,9 +188,9 @@ func (l *Ledger) Tally(ctx context.Context, id string) (Tally, error) { return t
 func tally(ctx context.Context, db querier, id string) (t Tally, err error) {
 	err = db.QueryRow(ctx, `
 		SELECT coalesce(json_object_agg(state, n), '{}'), coalesce(max(seq), 0),
-			(SELECT count(*) FROM lodge.tasks WHERE run_id = $1 AND pending)
+			(SELECT count(*) FROM lodge.tasks WHERE run_id = $1), (SELECT count(*) FROM lodge.tasks WHERE run_id = $1 AND pending)
 		FROM (SELECT state, count(*) AS n, max(seq) AS seq FROM lodge.changes WHERE run_id = $1 GROUP BY state) AS states`,
-		id).Scan(&t.Changes, &t.LastSeq, &t.Pending)
+		id).Scan(&t.Changes, &t.LastSeq, &t.Subjects, &t.Pending)
 	return t, wrap("count changes", err)
 }
 

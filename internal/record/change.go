@@ -41,6 +41,9 @@ const (
 	StateDropped   State = "dropped"
 )
 
+// Waiting reports whether the change may yet be sent.
+func (s State) Waiting() bool { return s == StateReady || s == StateProposed || s == StateApproved }
+
 // Flag marks a proposal that a blanket approval does not cover.
 type Flag string
 

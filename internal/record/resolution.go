@@ -1,6 +1,9 @@
 package record
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Side is whose data a person prefers.
 type Side string
@@ -24,6 +27,20 @@ type Resolution struct {
 	// Entity and Fields narrow it. Empty means all.
 	Entity Entity   `json:"entity,omitempty"`
 	Fields []string `json:"fields,omitempty"`
+}
+
+// Validate checks that it names only what the schema has.
+func (r Resolution) Validate(schema Schema) error {
+	tables := slices.DeleteFunc(slices.Clone(schema), func(t Table) bool { return r.Entity != "" && t.Entity != r.Entity })
+	if len(tables) == 0 {
+		return fmt.Errorf("there is no entity %q; `lodge plan` shows their names", r.Entity)
+	}
+	for _, field := range r.Fields {
+		if !slices.ContainsFunc(tables, func(t Table) bool { return slices.Contains(t.Fields, field) }) {
+			return fmt.Errorf("there is no field %q; `lodge plan` shows their names", field)
+		}
+	}
+	return nil
 }
 
 // Covers reports whether the resolution applies to the difference.

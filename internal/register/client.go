@@ -31,7 +31,7 @@ const (
 )
 
 func newTransport() *http.Transport {
-	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:forcetypeassert // documented by net/http
+	transport := http.DefaultTransport.(*http.Transport).Clone() // documented by net/http
 	transport.MaxIdleConnsPerHost = 64
 	// A write on a connection that the far end has just closed has an unknown outcome, and takes
 	// minutes to settle, so drop idle ones well before a server would.
@@ -139,7 +139,7 @@ func (c *client) write(ctx context.Context, method, path string, body []byte) (r
 
 // untilDeadline withholds a body once its claim has run out. It is the last check before the wire.
 type untilDeadline struct {
-	ctx  context.Context //nolint:containedctx // it lives for one request
+	ctx  context.Context // it lives for one request
 	body io.Reader
 }
 

@@ -96,7 +96,7 @@ func (t *task) mayMake(change *record.Change) bool {
 // conclude brings the stored changes into line with a plan that has nothing left to send.
 func (t *task) conclude(planned []record.Change, stale func(record.Ref) bool) {
 	for _, row := range t.Changes {
-		waiting := row.State == record.StateReady || row.State == record.StateProposed || row.State == record.StateApproved
+		waiting := row.State.Waiting()
 		i := slices.IndexFunc(planned, func(c record.Change) bool { return c.Slot == row.Slot })
 		switch {
 		case !waiting && row.State != record.StateHeld:
@@ -121,7 +121,7 @@ func (t *task) conclude(planned []record.Change, stale func(record.Ref) bool) {
 func (t *task) claim(change *record.Change) {
 	row := t.rowFor(change)
 	row.Fields = change.Fields
-	t.move(row, record.StateSending, row.Code, row.Message)
+	t.move(row, record.StateSending, "", "")
 	t.step.Claim = change.Write
 }
 

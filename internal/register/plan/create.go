@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -97,17 +96,7 @@ func PossibleMatch(sid string, lookalikes []record.Lookalike) string {
 	}
 	next := "If they are one person, correct the source"
 	if slices.ContainsFunc(lookalikes, func(l record.Lookalike) bool { return l.SID == "" }) {
-		next = fmt.Sprintf("If so, run `lodge link %s TRAINEE_ID`", Quote(sid))
+		next = fmt.Sprintf("If so, run `lodge link %s TRAINEE_ID`", record.ShellWord(sid))
 	}
-	return fmt.Sprintf("This may be %s. %s; if not, run `lodge link %s --new`.", strings.Join(names, " or "), next, Quote(sid))
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// Quote makes a SID safe to paste into a shell as part of a suggested command.
-func Quote(sid string) string {
-	if plainWord.MatchString(sid) {
-		return sid
-	}
-	return "'" + strings.ReplaceAll(sid, "'", `'\''`) + "'"
+	return fmt.Sprintf("This may be %s. %s; if not, run `lodge link %s --new`.", strings.Join(names, " or "), next, record.ShellWord(sid))
 }

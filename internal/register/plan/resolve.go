@@ -88,7 +88,7 @@ func (p *pass) holdGoneTrainee() {
 	version := p.submitted.Live(p.root)
 	change := record.Change{Slot: slotOf(p.root, record.KindCreate, ""), RemoteID: p.Terms.Adopt}
 	if version == nil {
-		p.hold(change, CodeGone, fmt.Sprintf("Register has no trainee %s. Run `lodge link %s` again, with another ID or `--new`.", change.RemoteID, Quote(p.SID)))
+		p.hold(change, CodeGone, fmt.Sprintf("Register has no trainee %s. Run `lodge link %s` again, with another ID or `--new`.", change.RemoteID, record.ShellWord(p.SID)))
 		return
 	}
 	change.RemoteID = version.RemoteID
@@ -106,14 +106,14 @@ func (p *pass) holdGoneChild(want *record.Record, version record.Version) {
 }
 
 func (p *pass) createAgain() string {
-	return fmt.Sprintf("Run `lodge resolve %s --ours` to create it again, or `--theirs` to leave it out.", Quote(p.SID))
+	return fmt.Sprintf("Run `lodge resolve %s --ours` to create it again, or `--theirs` to leave it out.", record.ShellWord(p.SID))
 }
 
 func (p *pass) holdEarlierSpell(want *record.Record, old record.Version) {
 	p.hold(withValues(creation(want), want), CodeEarlierSpell, fmt.Sprintf(
 		"Register has a placement at this school that started on %s, outside this period. Run `lodge resolve %s --ours` "+
 			"if this is another spell there, or `--theirs` if it is that one with a corrected date.",
-		placements.KeyValues(old.Key)[startDate], Quote(p.SID)))
+		placements.KeyValues(old.Key)[startDate], record.ShellWord(p.SID)))
 	p.choices = append(p.choices, choice{
 		Difference: record.Difference{Ref: want.Ref, Code: CodeEarlierSpell},
 		ours: func(record.Submitted) []record.Version {

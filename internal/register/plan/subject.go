@@ -117,7 +117,7 @@ func (p *pass) send(change record.Change) {
 	switch state := p.Remote.Facts[FactState]; state {
 	case "withdrawn", "recommended_for_award", "awarded":
 		p.holdUnlessAccepted(change, CodeLocked, fmt.Sprintf("The trainee is %s, so Register's API cannot change them. "+
-			"Make the change on Register's website, or leave it with `lodge resolve %s --theirs`.", state, Quote(p.SID)), nil)
+			"Make the change on Register's website, or leave it with `lodge resolve %s --theirs`.", state, record.ShellWord(p.SID)), nil)
 	default:
 		p.changes = append(p.changes, change)
 	}

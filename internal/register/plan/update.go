@@ -66,7 +66,7 @@ func (p *pass) planClear(t threeWay, g group) {
 }
 
 func (p *pass) chooseSide() string {
-	return fmt.Sprintf("Run `lodge resolve %s --ours` to send the source's, or `--theirs` to accept Register's.", Quote(p.SID))
+	return fmt.Sprintf("Run `lodge resolve %s --ours` to send the source's, or `--theirs` to accept Register's.", record.ShellWord(p.SID))
 }
 
 // list joins names as a sentence would.

@@ -14,7 +14,7 @@ import (
 type payload map[string]any
 
 func (p payload) body() json.RawMessage {
-	body, _ := json.Marshal(map[string]payload{"data": p}) //nolint:errchkjson // strings and nulls always encode
+	body, _ := json.Marshal(map[string]payload{"data": p}) // strings and nulls always encode
 	return body
 }
 

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"log/slog"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lodge/lodge/config"
+	"github.com/lodge/lodge/internal/app"
+	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/register"
+)
+
+// withApp makes a command's body from one that needs the settings and the ledger.
+func withApp(body func(cmd *cobra.Command, args []string, a *app.App) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		path, err := cmd.Flags().GetString("config")
+		if err != nil {
+			return err
+		}
+		a, err := openApp(cmd, path, newLogger(cmd, false))
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		return body(cmd, args, a)
+	}
+}
+
+func openApp(cmd *cobra.Command, path string, logger *slog.Logger) (*app.App, error) {
+	settings, err := config.Load(path)
+	if err != nil {
+		return nil, usageError("%v", err)
+	}
+	return openWith(cmd, settings, logger)
+}
+
+// openWith is the one place where a return is wired to the engine.
+func openWith(cmd *cobra.Command, settings *config.Config, logger *slog.Logger) (*app.App, error) {
+	r, err := register.New(settings.Register)
+	if err != nil {
+		return nil, usageError("%v", err)
+	}
+	return app.Open(cmd.Context(), settings, r, logger)
+}
+
+// newLogger logs for a server, or on request. Other commands say what went wrong in their own words.
+func newLogger(cmd *cobra.Command, server bool) *slog.Logger {
+	level := slog.LevelInfo
+	if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
+		level = slog.LevelDebug
+	} else if !server {
+		return slog.New(slog.DiscardHandler)
+	}
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+}
+
+// whoAmI names the person at the terminal, for the record of decisions.
+func whoAmI() string {
+	name := "uid " + strconv.Itoa(os.Getuid())
+	if account, err := user.Current(); err == nil {
+		name = account.Username
+	}
+	return cmp.Or(os.Getenv("SUDO_USER"), name)
+}
+
+// periodFlag is --period, which defaults to the current one.
+type periodFlag record.Period
+
+func addPeriodFlag(cmd *cobra.Command, period *record.Period) {
+	*period = record.PeriodOf(time.Now())
+	cmd.Flags().Var((*periodFlag)(period), "period", "reporting period, by the year it starts in: 2026 is 1 August 2026 to 31 July 2027")
+}
+
+func (p *periodFlag) String() string { return record.Period(*p).String() }
+func (*periodFlag) Type() string     { return "YEAR" }
+
+func (p *periodFlag) Set(text string) error {
+	year, err := strconv.Atoi(text)
+	if err != nil || year < 2000 || year > 2099 {
+		return usageError("a period is the year it starts in, such as 2026")
+	}
+	*p = periodFlag(year)
+	return nil
+}
+
+// addRequestFlags adds the flags that plan and run share.
+func addRequestFlags(cmd *cobra.Command, request *record.Request) {
+	addPeriodFlag(cmd, &request.Period)
+	cmd.Flags().StringArrayVar(&request.SIDs, "sid", nil, "only this student; may be repeated")
+	cmd.Flags().BoolVar(&request.NoCompare, "no-compare", false, "treat every valid record as New, and re-send those in Register as updates")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		// An unset shell variable must not turn a run for one student into a run for all.
+		if slices.Contains(request.SIDs, "") || cmd.Flags().Changed("sid") && len(request.SIDs) == 0 {
+			return usageError("--sid needs a student's SID")
+		}
+		return nil
+	}
+}

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/lodge/lodge/internal/app"
+	"github.com/lodge/lodge/internal/record"
+)
+
+func newPlanCommand() *cobra.Command {
+	var request record.Request
+	var offline bool
+	var out output
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Show what a run would do, without sending anything",
+		Args:  cobra.NoArgs,
+		RunE: withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
+			r, err := a.Plan(cmd.Context(), request, offline, out.all)
+			if err != nil {
+				return err
+			}
+			return out.print(cmd, a, r)
+		}),
+	}
+	addRequestFlags(cmd, &request)
+	cmd.Flags().BoolVar(&offline, "offline", false, "do not read Register, so show no matches, drift or conflicts")
+	addOutputFlags(cmd, &out)
+	return cmd
+}

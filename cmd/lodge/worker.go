@@ -1,0 +1,58 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func newWorkerCommand() *cobra.Command {
+	var paths []string
+	cmd := &cobra.Command{
+		Use:   "worker",
+		Short: "Work on runs until stopped, for one --config or several",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return work(cmd, paths) },
+	}
+	cmd.Flags().StringArrayVar(&paths, "config", nil, "settings file (default lodge.yaml); may be repeated")
+	return cmd
+}
+
+func newServeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Stay up, so that runs resume and can be steered from the Temporal UI",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			path, err := cmd.Flags().GetString("config")
+			if err != nil {
+				return err
+			}
+			return work(cmd, []string{path})
+		},
+	}
+}
+
+// work runs a worker for each settings file until the command is interrupted. It then finishes
+// the writes in flight, and leaves the runs for the next worker.
+func work(cmd *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		paths = []string{""}
+	}
+	logger := newLogger(cmd, true)
+	for _, path := range paths {
+		a, err := openApp(cmd, path, logger)
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		if err := a.Work(cmd.Context()); err != nil {
+			return err
+		}
+		say(cmd, "Working on runs for %s.", a.Engine.Ledger.Institution)
+		if a.UIURL != "" {
+			say(cmd, "Temporal UI: %s", a.UIURL)
+			say(cmd, "Temporal address: %s", a.TemporalAddress)
+		}
+	}
+	<-cmd.Context().Done()
+	return nil
+}

@@ -1,0 +1,37 @@
+// Package worker registers the run's workflow and activities, and runs them.
+package worker
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/lodge/lodge/activities"
+	"github.com/lodge/lodge/internal/engine"
+	"github.com/lodge/lodge/starter"
+	"github.com/lodge/lodge/workflows"
+)
+
+// recordGrace is the time allowed, beyond a write's own timeout, to store its outcome.
+const recordGrace = 10 * time.Second
+
+// Start begins working on the runs of the client's institution and return, resuming any that were
+// interrupted. stop finishes the writes in flight, and leaves the runs for the next worker.
+func Start(client *starter.Client, e *engine.Engine) (stop func(), err error) {
+	w := worker.New(client.Temporal, client.TaskQueue(), worker.Options{
+		WorkerStopTimeout: e.Return.Settings().Timeout + recordGrace,
+		// Temporal tells an activity that it is cancelled only in answer to a heartbeat.
+		MaxHeartbeatThrottleInterval: time.Second,
+		// Workers come and go with commands, so do not wait long for the one that has a run cached.
+		StickyScheduleToStartTimeout: time.Second,
+		// On two cores a long first load can starve a workflow task for the default second.
+		DeadlockDetectionTimeout: 5 * time.Second,
+	})
+	w.RegisterWorkflow(workflows.Run)
+	w.RegisterActivity(&activities.Activities{Engine: e})
+	if err := w.Start(); err != nil {
+		return nil, fmt.Errorf("start worker: %w", err)
+	}
+	return w.Stop, nil
+}
