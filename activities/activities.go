@@ -81,12 +81,23 @@ func (a *Activities) step(ctx context.Context, attempts int32, do func(context.C
 	ctx, stop := keepAlive(ctx)
 	defer stop()
 	progress, err := do(ctx, runID(ctx))
-	var cause *engine.Stop
-	mayPass := !errors.As(err, &cause) || cause.Kind == engine.Outage
-	if err != nil && ctx.Err() == nil && (!mayPass || activity.GetInfo(ctx).Attempt >= attempts) {
+	if err != nil && ctx.Err() == nil && activity.GetInfo(ctx).Attempt >= attemptsFor(err, attempts) {
 		progress, err = a.Engine.Halt(ctx, runID(ctx), err)
 	}
 	return progress, withoutText(ctx, err)
+}
+
+// attemptsFor says how many attempts an error gets, in a step that gives an outage the number given.
+func attemptsFor(err error, outage int32) int32 {
+	var stop *engine.Stop
+	switch {
+	case !errors.As(err, &stop):
+		// Most likely the database is restarting, which is no sign of a wrong URL.
+		return attemptsToSubmit
+	case stop.Kind == engine.Outage:
+		return outage
+	}
+	return 1
 }
 
 func runID(ctx context.Context) string { return activity.GetInfo(ctx).WorkflowExecution.ID }

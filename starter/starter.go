@@ -11,6 +11,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
@@ -36,7 +37,10 @@ type Client struct {
 
 const dialTimeout = 10 * time.Second
 
-// Dial connects.
+// ErrNoNamespace reports that the server does not have the namespace asked for.
+var ErrNoNamespace = errors.New("no such namespace")
+
+// Dial connects, and checks the namespace, so that a wrong one is found before the ledger is changed.
 func Dial(ctx context.Context, options Options) (*Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
@@ -46,6 +50,12 @@ func Dial(ctx context.Context, options Options) (*Client, error) {
 	})
 	if err != nil {
 		return nil, fmt.Errorf("connect to Temporal at %s (check temporal.address): %w", options.Address, err)
+	}
+	// Any other failure is left to the calls that matter: a server may refuse only this one.
+	_, err = c.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: options.Namespace})
+	if errors.As(err, new(*serviceerror.NamespaceNotFound)) {
+		c.Close()
+		return nil, ErrNoNamespace
 	}
 	return &Client{Temporal: c, options: options}, nil
 }

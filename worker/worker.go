@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/lodge/lodge/activities"
@@ -20,6 +21,7 @@ const recordGrace = 10 * time.Second
 // interrupted. stop finishes the writes in flight, and leaves the runs for the next worker.
 func Start(client *starter.Client, e *engine.Engine) (stop func(), err error) {
 	w := worker.New(client.Temporal, client.TaskQueue(), worker.Options{
+		Interceptors:      []interceptor.WorkerInterceptor{&workflows.Interceptor{}},
 		WorkerStopTimeout: e.Return.Settings().Timeout + recordGrace,
 		// Temporal tells an activity that it is cancelled only in answer to a heartbeat.
 		MaxHeartbeatThrottleInterval: time.Second,

@@ -21,27 +21,37 @@ const (
 	parallelBatches = 4
 	// outageRetry is how often a run that an outage paused tries again by itself.
 	outageRetry = 5 * time.Minute
+	// firstLook is how soon a run first looks again at a write whose outcome is unknown. The wait
+	// then doubles. Such a write is often only on its way, sent by a run that was just superseded
+	// or reset, and that run is about to record it.
+	firstLook = time.Second
+	lastLook  = time.Minute
 )
 
 // Input starts a run, or carries it into a fresh history. The workflow's ID is the run's.
 type Input struct {
 	// Searchable is set if the server has Lodge's search attributes.
 	Searchable bool `json:"searchable"`
-	// Inbox is empty at first.
-	Inbox Inbox `json:"inbox,omitzero"`
+	// Inbox and Status are empty at first.
+	Inbox  Inbox  `json:"inbox,omitzero"`
+	Status Status `json:"status,omitzero"`
 }
 
 // Run sends one reporting period's changes to the register.
 func Run(ctx workflow.Context, input Input) (Status, error) {
 	r := &run{Input: input}
+	if info := workflow.GetInfo(ctx); info.OriginalRunID != info.WorkflowExecution.RunID {
+		// This history has been reset, so the signals waiting at its start are old ones.
+		r.Inbox.Seen = 0
+	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: 24 * time.Hour,
 		HeartbeatTimeout:    activities.HeartbeatTimeout,
 		WaitForCancellation: true,
 		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 10 * time.Second},
 	})
-	if err := workflow.SetQueryHandler(ctx, QueryStatus, func() (Status, error) { return r.status, nil }); err != nil {
-		return r.status, err
+	if err := workflow.SetQueryHandler(ctx, QueryStatus, func() (Status, error) { return r.Status, nil }); err != nil {
+		return r.Status, err
 	}
 	return r.finish(ctx, r.process(ctx))
 }
@@ -51,7 +61,6 @@ var steps *activities.Activities
 
 type run struct {
 	Input
-	status Status
 	// shown is the status that Temporal's visibility last had.
 	shown string
 	// received counts signals, to name them.
@@ -89,12 +98,12 @@ func (r *run) process(ctx workflow.Context) error {
 
 // settle waits until nothing that an earlier run sent is in doubt.
 func (r *run) settle(ctx workflow.Context) error {
-	for {
+	for look := firstLook; ; look = min(2*look, lastLook) {
 		progress, err := r.step(ctx, record.StageSettle, steps.Settle)
 		if err != nil || progress.Unknown == 0 {
 			return err
 		}
-		if err := workflow.Sleep(ctx, progress.Wait); err != nil {
+		if err := workflow.Sleep(ctx, min(look, progress.Wait)); err != nil {
 			return err
 		}
 	}
@@ -102,7 +111,7 @@ func (r *run) settle(ctx workflow.Context) error {
 
 // submit sends until nothing is ready and no outcome is unknown.
 func (r *run) submit(ctx workflow.Context) error {
-	for {
+	for look := firstLook; ; {
 		if err := r.decide(ctx); err != nil {
 			return err
 		}
@@ -113,7 +122,8 @@ func (r *run) submit(ctx workflow.Context) error {
 		case len(progress.Batches) > 0:
 			err = r.submitBatches(ctx, progress.Batches)
 		case progress.Unknown > 0:
-			err = r.awaitSignal(ctx, progress.Wait)
+			err = r.awaitSignal(ctx, min(look, progress.Wait))
+			look = min(2*look, lastLook)
 		default:
 			return nil
 		}
@@ -187,7 +197,7 @@ func (r *run) call(ctx workflow.Context, activity any) (progress engine.Progress
 // pause waits for the retry signal. Verdicts that arrive meanwhile are recorded, to be sent after it.
 func (r *run) pause(ctx workflow.Context) error {
 	var patience time.Duration
-	if r.status.Code == engine.CodeOutage {
+	if r.Status.Code == engine.CodeOutage {
 		patience = outageRetry
 	}
 	for {
@@ -210,23 +220,23 @@ func (r *run) finish(ctx workflow.Context, err error) (Status, error) {
 	if ctx.Err() != nil {
 		ctx, _ = workflow.NewDisconnectedContext(ctx)
 		if _, err := r.call(ctx, steps.Cancel); err != nil {
-			return r.status, err
+			return r.Status, err
 		}
 		r.show(ctx, "")
-		return r.status, temporal.NewCanceledError(r.status)
+		return r.Status, temporal.NewCanceledError(r.Status)
 	}
 	if errors.Is(err, errHistoryGrown) {
 		r.receive(ctx)
-		return r.status, workflow.NewContinueAsNewError(ctx, Run, r.Input)
+		return r.Status, workflow.NewContinueAsNewError(ctx, Run, r.Input)
 	}
 	r.show(ctx, "")
-	if r.status.State == record.RunFailed {
-		return r.status, temporal.NewNonRetryableApplicationError("the run failed; `lodge status` gives the cause", string(r.status.Code), nil)
+	if r.Status.State == record.RunFailed {
+		return r.Status, temporal.NewNonRetryableApplicationError("the run failed; `lodge status` gives the cause", string(r.Status.Code), nil)
 	}
 	if errors.Is(err, errOver) {
-		return r.status, nil
+		return r.Status, nil
 	}
-	return r.status, err
+	return r.Status, err
 }
 
 // maxHistory keeps a history quick to replay and to read in the UI.

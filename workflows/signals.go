@@ -1,10 +1,7 @@
 package workflows
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -19,14 +16,6 @@ import (
 const SignalRetry = "retry"
 
 var verdicts = []record.Verdict{record.Approve, record.Reject}
-
-// Payload is the optional payload of an approve or reject signal.
-type Payload struct {
-	record.Selection
-	// Answer is set instead by `lodge approve` and `lodge reject`, which first record in the
-	// ledger who decided what.
-	Answer string `json:"answer,omitempty"`
-}
 
 // Inbox is what a run has been told and has not yet acted on.
 type Inbox struct {
@@ -49,7 +38,7 @@ func (r *run) receive(ctx workflow.Context) {
 				break
 			}
 			r.received++
-			signal := decode(raw)
+			signal := decode(raw.Payload().GetData())
 			signal.Verdict, signal.Seen = verdict, r.Inbox.Seen
 			if !signal.Recorded {
 				signal.ID = fmt.Sprintf("%s-%d", workflow.GetInfo(ctx).WorkflowExecution.RunID, r.received)
@@ -62,39 +51,9 @@ func (r *run) receive(ctx workflow.Context) {
 	}
 }
 
-var opaqueID = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
-
-// decode is strict, because a payload read as empty would approve every delete.
-func decode(raw converter.RawValue) engine.Signal {
-	data := bytes.TrimSpace(raw.Payload().GetData())
-	if len(data) == 0 {
-		return engine.Signal{}
-	}
-	var payload Payload
-	var keys map[string]json.RawMessage
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if json.Unmarshal(data, &keys) != nil || decoder.Decode(&payload) != nil || payload.Validate() != nil {
-		return engine.Signal{Malformed: true}
-	}
-
-	// Each key that names things must name some: an empty list is not the same as no list.
-	meant := 0
-	for _, given := range []bool{len(payload.Changes) > 0, len(payload.Kinds) > 0, payload.Answer != "", keys["force"] != nil} {
-		if given {
-			meant++
-		}
-	}
-	notID := func(id string) bool { return !opaqueID.MatchString(id) }
-	if meant != len(keys) || slices.ContainsFunc(payload.Changes, notID) || payload.Answer != "" && (meant > 1 || notID(payload.Answer)) {
-		return engine.Signal{Malformed: true}
-	}
-	return engine.Signal{ID: payload.Answer, Recorded: payload.Answer != "", Selection: payload.Selection}
-}
-
 // awaitSignal waits for any signal, or for the timeout unless that is zero.
 func (r *run) awaitSignal(ctx workflow.Context, timeout time.Duration) error {
-	r.show(ctx, r.status.Stage)
+	r.show(ctx, r.Status.Stage)
 	arrived := func() bool {
 		waiting := len(r.Inbox.Signals) + workflow.GetSignalChannel(ctx, SignalRetry).Len()
 		for _, verdict := range verdicts {
@@ -103,13 +62,16 @@ func (r *run) awaitSignal(ctx workflow.Context, timeout time.Duration) error {
 		return waiting > 0 || r.Inbox.Retry
 	}
 	var err error
-	if timeout > 0 {
-		_, err = workflow.AwaitWithTimeout(ctx, timeout, arrived)
+	if timeout > 0 && !arrived() {
+		// The SDK would leave the timer running, and the UI would show it as pending for a fortnight.
+		timed, stopTimer := workflow.WithCancel(ctx)
+		_, err = workflow.AwaitWithTimeout(timed, timeout, arrived)
+		stopTimer()
 	} else {
 		err = workflow.Await(ctx, arrived)
 	}
 	r.receive(ctx)
-	if r.status.State != record.RunPaused {
+	if r.Status.State != record.RunPaused {
 		r.Inbox.Retry = false // it has done its job, which was to make the run look again
 	}
 	return err
@@ -124,9 +86,9 @@ func (r *run) decide(ctx workflow.Context) error {
 			return err
 		}
 		r.Inbox.Signals = r.Inbox.Signals[1:]
-		r.status.Refused = ""
+		r.Status.Refused = ""
 		if decision.Refusal != "" {
-			r.status.Refused = fmt.Sprintf("The last %s signal was refused: %s.", signal.Verdict, decision.Refusal)
+			r.Status.Refused = fmt.Sprintf("The last %s signal was refused: %s.", signal.Verdict, decision.Refusal)
 			workflow.GetLogger(ctx).Warn("signal refused", "signal", signal.Verdict, "reason", decision.Refusal)
 		}
 		r.update(ctx, decision.Progress)

@@ -39,27 +39,27 @@ type Status struct {
 // update takes in a step's result.
 func (r *run) update(ctx workflow.Context, progress engine.Progress) {
 	r.receive(ctx)
-	r.status.State, r.status.Code = progress.State, progress.Code
+	r.Status.State, r.Status.Code = progress.State, progress.Code
 	if totals := progress.Totals; totals != nil {
-		r.status.Records, r.status.Changes, r.Inbox.Seen = totals.Records, totals.Changes, totals.Seen
+		r.Status.Records, r.Status.Changes, r.Inbox.Seen = totals.Records, totals.Changes, totals.Seen
 	}
 }
 
 // show publishes the status, if it has changed. The memo can be read while no worker is running.
 func (r *run) show(ctx workflow.Context, stage record.Stage) {
-	r.status.Stage = stage
-	if state := r.status.State; state != "" && state != record.RunRunning {
-		r.status.Stage = record.Stage(state)
+	r.Status.Stage = stage
+	if state := r.Status.State; state != "" && state != record.RunRunning {
+		r.Status.Stage = record.Stage(state)
 	}
-	details := r.status.markdown()
+	details := r.Status.markdown()
 	if details == r.shown {
 		return
 	}
 	r.shown = details
 	workflow.SetCurrentDetails(ctx, details)
-	err := workflow.UpsertMemo(ctx, map[string]any{QueryStatus: r.status})
+	err := workflow.UpsertMemo(ctx, map[string]any{QueryStatus: r.Status})
 	if err == nil && r.Searchable {
-		err = workflow.UpsertTypedSearchAttributes(ctx, KeyStage.ValueSet(string(r.status.Stage)))
+		err = workflow.UpsertTypedSearchAttributes(ctx, KeyStage.ValueSet(string(r.Status.Stage)))
 	}
 	if err != nil {
 		workflow.GetLogger(ctx).Warn("status not published", "error", err)

@@ -3,6 +3,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -91,7 +92,11 @@ func (a *App) connect(ctx context.Context) (err error) {
 		a.UIURL, a.TemporalAddress = stack.UIURL, stack.TemporalAddress
 		options.Address, options.DialOptions = stack.TemporalAddress, embedded.DialOptions()
 	}
-	if a.client, err = starter.Dial(ctx, options); err != nil {
+	a.client, err = starter.Dial(ctx, options)
+	if errors.Is(err, starter.ErrNoNamespace) {
+		return requestErrorf("Temporal at %s has no namespace %q; correct temporal.namespace, or have it created", options.Address, options.Namespace)
+	}
+	if err != nil {
 		return err
 	}
 	a.closers = append(a.closers, a.client.Close)

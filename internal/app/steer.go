@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ func requestErrorf(format string, args ...any) error {
 func (a *App) Start(ctx context.Context, request record.Request, by string) (string, error) {
 	checked := make(chan error, 1)
 	go func() { checked <- a.Engine.Preflight(ctx, request.Period) }()
-	if err := errors.Join(a.connect(ctx), <-checked); err != nil {
+	if err := cmp.Or(a.connect(ctx), <-checked); err != nil {
 		return "", err
 	}
 
@@ -137,15 +138,20 @@ func (a *App) Retry(ctx context.Context, id string) (bool, error) {
 // Cancel stops a run: it sends nothing that it has not already claimed. It reports whether the
 // run was unfinished.
 func (a *App) Cancel(ctx context.Context, id string) (bool, error) {
-	if _, err := a.Engine.Ledger.Run(ctx, id); err != nil {
+	run, err := a.Engine.Ledger.Run(ctx, id)
+	if err != nil {
 		return false, err
 	}
 	cancelled, err := a.Engine.Ledger.Halt(ctx, id, record.RunCancelled, "", "")
-	if err != nil || !cancelled {
+	// If it was cancelled already, that attempt may not have reached Temporal.
+	if err != nil || !cancelled && run.State != record.RunCancelled {
 		return false, err
 	}
-	if err := a.connect(ctx); err != nil {
-		return true, err
+	if err = a.connect(ctx); err == nil {
+		err = a.client.Cancel(ctx, id)
 	}
-	return true, a.client.Cancel(ctx, id)
+	if err != nil {
+		return cancelled, fmt.Errorf("run %s is cancelled and sends nothing more, but its workflow may still be open: %w", id, err)
+	}
+	return cancelled, nil
 }
