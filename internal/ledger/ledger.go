@@ -73,7 +73,8 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	db := stdlib.OpenDBFromPool(pool)
 	defer func() { _ = db.Close() }()
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, files,
-		goose.WithTableName("lodge_migrations"), goose.WithSessionLocker(locker))
+		// Named in full, as a role called lodge would look first in the schema that the migrations make.
+		goose.WithTableName("public.lodge_migrations"), goose.WithSessionLocker(locker))
 	if err != nil {
 		return err
 	}
