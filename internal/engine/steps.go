@@ -18,7 +18,7 @@ const (
 // Settle finds out what became of writes that earlier runs left in flight. Until Unknown is zero
 // it must be called again, after Wait: a plan made sooner could not know what the register holds.
 func (e *Engine) Settle(ctx context.Context, id string) (Progress, error) {
-	return e.inTurn(ctx, id, func(ctx context.Context, t turn) error {
+	progress, err := e.inTurn(ctx, id, func(ctx context.Context, t turn) error {
 		if t.run.Planned {
 			return nil
 		}
@@ -29,6 +29,7 @@ func (e *Engine) Settle(ctx context.Context, id string) (Progress, error) {
 		t.progress.Unknown, t.progress.Wait = left.Count, left.Wait
 		return err
 	})
+	return e.withTotals(ctx, id, progress, err)
 }
 
 // Plan extracts, compares, observes and plans, and stores the result unless the run already has a
