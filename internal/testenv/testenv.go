@@ -17,13 +17,12 @@ const requireAllVariable = "LODGE_TEST_REQUIRE_ALL"
 // Main runs a package's tests from its TestMain, then removes the cluster and
 // scratch directories they used.
 func Main(m *testing.M) {
-	status := m.Run()
+	m.Run() // its result is the exit status once TestMain has returned
 	stopCluster()
 	if err := removeScratch(); err != nil {
 		fmt.Fprintln(os.Stderr, "testenv:", err)
-		status = 1
+		os.Exit(1)
 	}
-	os.Exit(status)
 }
 
 // Shared returns the path of a reference file kept in ../shared, beside the

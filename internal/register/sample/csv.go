@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/fields"
@@ -44,6 +45,9 @@ func WriteCSV(dir string, trainees []Trainee) error {
 
 func writeTable(w *csv.Writer, entity record.Entity, trainees []Trainee) error {
 	columns := fields.Schema.Table(entity).Fields
+	if entity == fields.Student {
+		columns = append(slices.Clip(columns), "trn")
+	}
 	row := append([]string{"sid"}, columns...)
 	if err := w.Write(row); err != nil {
 		return err
