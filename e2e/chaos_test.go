@@ -95,7 +95,6 @@ func (c chaos) run(t *testing.T) {
 	wake := sync.OnceFunc(func() {
 		testenv.Eventually(t, "the frozen worker's activity to time out", run.hadActivityTimeOut)
 		frozen.wake()
-		frozen.signal(syscall.SIGTERM)
 		t.Logf("%4.0fs: woke the frozen worker, whose write another had sent", time.Since(began).Seconds())
 	})
 

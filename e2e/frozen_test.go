@@ -78,7 +78,8 @@ func (s *site) freezeAtClaim(run *parkedRun, sid string) frozenWorker {
 	return frozenWorker{worker, trap}
 }
 
-// wake tells the worker that its claim won, and waits until its activity has returned.
+// wake tells the worker that its claim won. Once it has had its chance to send, it is stopped,
+// which waits for any write that it has in flight.
 func (w frozenWorker) wake() {
 	w.t.Helper()
 	heard := len(w.stderr.String())
@@ -87,6 +88,8 @@ func (w frozenWorker) wake() {
 	testenv.Eventually(w.t, "Temporal to refuse the woken worker's result", func() bool {
 		return strings.Contains(w.stderr.String()[heard:], "Task processing failed with error")
 	})
+	w.signal(syscall.SIGTERM)
+	w.wait(0)
 }
 
 // hadActivityTimeOut reports whether a call to Submit was retried because its worker fell silent.
