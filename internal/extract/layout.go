@@ -76,6 +76,8 @@ type Layout struct {
 	Fields    []Field
 	// Optional means that a row with nothing but a SID, as an outer join leaves, is no record.
 	Optional bool
+	// DuplicateAdvice is another way out for rows that share a key, besides removing one.
+	DuplicateAdvice string
 }
 
 // Columns lists the columns that the layout reads.

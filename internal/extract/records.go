@@ -135,7 +135,10 @@ func addProblem(rec *record.Record, severity record.Severity, code record.Code, 
 
 // markDuplicates puts in error every record that shares its key, as nothing says which is right.
 func markDuplicates(records []record.Record, layout Layout) {
-	key, entity := list(append([]string{layout.SIDColumn}, layout.Table.KeyFields...), "and"), string(layout.Table.Entity)
+	entity, advice := string(layout.Table.Entity), "remove or correct one of them"
+	if layout.DuplicateAdvice != "" {
+		advice += ", or, " + layout.DuplicateAdvice
+	}
 	mark := func(rec, other *record.Record) {
 		if IsMalformed(rec) {
 			return
@@ -144,7 +147,13 @@ func markDuplicates(records []record.Record, layout Layout) {
 		if other.Origin == rec.Origin {
 			where = "another " + entity + " in the same row"
 		}
-		AddError(rec, CodeDuplicateKey, "", "this "+entity+" has the same "+key+" as "+where+", and there can be only one; remove or correct one of them")
+		key := []string{layout.SIDColumn}
+		for _, field := range layout.Table.KeyFields {
+			if rec.Values[field] != "" {
+				key = append(key, field)
+			}
+		}
+		AddError(rec, CodeDuplicateKey, "", "this "+entity+" has the same "+list(key, "and")+" as "+where+", and there can be only one; "+advice)
 	}
 
 	first := make(map[record.Ref]int, len(records))

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/source"
 )
 
 // MaxValueLength is in characters. It keeps every key small enough for PostgreSQL to index.
@@ -31,6 +33,15 @@ var (
 	emptyDecimals  = regexp.MustCompile(`^(\d[\d,. ]*)[.,]0{1,2}$`)
 	groupSeparator = strings.NewReplacer(",", "", ".", "", " ", "")
 )
+
+// Normalise gives text that a person typed the spelling it would have from a file. Its error reads on from the field's name.
+func Normalise(text string, kind Kind) (string, error) {
+	value, problem := readCell(source.Tidy(text), kind, "")
+	if problem != nil {
+		return "", errors.New(problem.text)
+	}
+	return value, nil
+}
 
 // readCell returns a cell's value in its one spelling. A value with a fault is returned as
 // written, for reports to show, unless it is not safe to store.

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// tidy removes the differences that nobody can see: padding, no-break and zero-width
+// Tidy removes the differences that nobody can see: padding, no-break and zero-width
 // spaces, and accents stored apart from their letters.
-func tidy(cell string) string {
+func Tidy(cell string) string {
 	if !isASCII(cell) {
 		cell = norm.NFC.String(strings.Map(visible, cell))
 	}
@@ -40,7 +40,7 @@ func isASCII(s string) bool {
 // fileCell also undoes the conventions of files: a database export's word for null, and the
 // two ways of stopping a spreadsheet from dropping leading zeros, '09 and ="09".
 func fileCell(cell string) string {
-	cell = tidy(cell)
+	cell = Tidy(cell)
 	switch {
 	case cell == "NULL", cell == "null", cell == `\N`: // but Null is a surname
 		return ""

@@ -45,7 +45,7 @@ func (t *Table) bind(headings []string, words vocabulary) ([]int, error) {
 	for position, heading := range headings {
 		column := words[fold(heading)]
 		if column == "" {
-			if heading = tidy(heading); heading != "" {
+			if heading = Tidy(heading); heading != "" {
 				t.Unused = append(t.Unused, heading)
 			}
 			continue

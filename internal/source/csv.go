@@ -60,7 +60,7 @@ func parseCSV(name, text string, columns []string) (*Table, error) {
 // filledWidth is the number of cells up to the last that is not blank.
 func filledWidth(cells []string) int {
 	n := len(cells)
-	for n > 0 && tidy(cells[n-1]) == "" {
+	for n > 0 && Tidy(cells[n-1]) == "" {
 		n--
 	}
 	return n
@@ -93,5 +93,5 @@ func (r rawRow) swallowsRows(separator byte, named, width int) bool {
 
 // repeats reports whether the row is the header again, as in exports that were joined together.
 func (r rawRow) repeats(header []string) bool {
-	return slices.EqualFunc(r.cells, header, func(a, b string) bool { return tidy(a) == tidy(b) })
+	return slices.EqualFunc(r.cells, header, func(a, b string) bool { return Tidy(a) == Tidy(b) })
 }

@@ -75,7 +75,7 @@ func (h header) checkAbove(name, above string) error {
 		}
 		filled, withDigits := 0, 0
 		for _, cell := range row.cells {
-			if tidy(cell) != "" {
+			if Tidy(cell) != "" {
 				filled++
 			}
 			if strings.ContainsAny(cell, "0123456789") {

@@ -126,7 +126,7 @@ func queryCell(text string, oid uint32) string {
 		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 	case len(text) > 1 && text[0] == '\'' && '0' <= text[1] && text[1] <= '9':
 		// A table loaded from a file keeps the apostrophes that protected its numbers.
-		return tidy(text[1:])
+		return Tidy(text[1:])
 	}
-	return tidy(text)
+	return Tidy(text)
 }

@@ -15,13 +15,13 @@ var templatePlacementColumns = []string{"placement_1_urn", "placement_2_urn", "p
 
 // tableLayout reads an entity from a table whose columns carry Register's field names.
 func tableLayout(entity record.Entity, sid string) extract.Layout {
-	fields := fieldsOf(entity)
-	if entity == Student {
-		fields = slices.Concat(fields, []field{trnField})
-	}
 	layout := extract.Layout{Table: Schema.Table(entity), SIDColumn: sid, Optional: entity != Student}
-	for _, f := range fields {
-		layout.Fields = append(layout.Fields, extract.Field{Name: f.name, Kind: f.kind, Required: f.required == always})
+	for _, f := range columnsOf(entity) {
+		// A query may number the rows of an outer join, so a degree_key alone is no degree.
+		layout.Fields = append(layout.Fields, extract.Field{Name: f.name, Kind: f.kind, Required: f.required == always, Borrowed: f == degreeKeyField})
+	}
+	if entity == Degree {
+		layout.DuplicateAdvice = "to report several degrees for one student, give each its own value in a degree_key column of the degrees table"
 	}
 	return layout
 }
@@ -47,6 +47,7 @@ func templateLayouts(trainees *source.Table, entity record.Entity, sid string) [
 	}
 	if entity == Degree {
 		layout := tableLayout(Degree, sid)
+		layout.Fields = layout.Fields[:len(columns)] // The template has no degree_key.
 		for i := range layout.Fields {
 			layout.Fields[i].Column = columns[i]
 		}

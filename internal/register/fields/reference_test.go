@@ -40,7 +40,7 @@ Columns carry Register's own field names. A column that is always required must 
 A code list is a key of Register's ~GET /reference-data~. [Sources](sources.md) says how each kind of value may be written.
 `, "~", "`"))
 	writeTable(&page, "Trainees", "One row for each student.", slices.Concat([]field{sid, trnField}, studentFields))
-	writeTable(&page, "Degrees", "At most one row for each student. A new trainee needs one, except on routes 09, 11, 14 and 18.", slices.Concat([]field{sid}, degreeFields))
+	writeTable(&page, "Degrees", "One row for each student, or one for each `degree_key`. A new trainee needs one, except on routes 09, 11, 14 and 18.", slices.Concat([]field{sid, degreeKeyField}, degreeFields))
 	writeTable(&page, "Placements", "One row for each placement, identified by its `sid`, `urn`, `name` and `start_date`.", slices.Concat([]field{sid}, placementFields))
 
 	page.WriteString("\n## DfE's bulk template\n\nIts columns have the names above, except for these.\n\n| Column | Read as |\n|---|---|\n")

@@ -19,7 +19,7 @@ const (
 // Schema lists the fields that are compared and sent, by their names in Register's API.
 var Schema = record.Schema{
 	{Entity: Student, Fields: names(studentFields)},
-	{Entity: Degree, Fields: names(degreeFields)},
+	{Entity: Degree, Fields: names(degreeFields), KeyFields: []string{degreeKeyField.name}},
 	{Entity: Placement, Fields: names(placementFields), KeyFields: []string{"urn", "name", "start_date"}, PeriodField: "start_date"},
 }
 
@@ -90,6 +90,9 @@ func disabilityFields() []field {
 // trnField is read with a student, but is not in the Schema: Register issues TRNs, and ignores one sent to it.
 var trnField = field{name: "trn", kind: extract.Code, about: "A TRN you already know, 7 digits. Never sent: it helps to find the trainee in Register"}
 
+// degreeKeyField is no field of Register's, so it identifies a degree and is never compared or sent.
+var degreeKeyField = field{name: "degree_key", about: "Tells a student's degrees apart, and must not change. Never sent"}
+
 var degreeFields = []field{
 	{name: "subject", kind: extract.Code, required: always, list: "degree_subject", templateColumn: "degree_subject"},
 	{name: "graduation_year", kind: extract.Year, required: always, templateColumn: "degree_graduation_year", about: "From 59 years ago to next year"},
@@ -116,6 +119,17 @@ func fieldsOf(entity record.Entity) []field {
 	default:
 		return studentFields
 	}
+}
+
+// columnsOf adds to an entity's fields those that are read and never sent.
+func columnsOf(entity record.Entity) []field {
+	switch entity {
+	case Student:
+		return slices.Concat(studentFields, []field{trnField})
+	case Degree:
+		return slices.Concat(degreeFields, []field{degreeKeyField})
+	}
+	return placementFields
 }
 
 func names(fields []field) []string {

@@ -13,6 +13,7 @@ import (
 
 const (
 	codeUnknownCode record.Code = "unknown_code"
+	codeSameDegree  record.Code = "duplicate_degree"
 	codeInvalidID   record.Code = "invalid_identifier"
 	// codeDiscarded marks a value that Register would accept and then not keep.
 	codeDiscarded record.Code = "value_discarded"
@@ -43,6 +44,7 @@ func Validate(records []record.Record, checker rules.Checker) {
 			report(rec, checker.Placement(rules.Values{"urn": v["urn"], "name": StandInName(v), "postcode": v["postcode"]}))
 		}
 	}
+	checkDuplicateDegrees(records, checker.Codes)
 }
 
 func addError(rec *record.Record, code record.Code, field, text string) {
@@ -130,5 +132,34 @@ func checkDegreeCountry(rec *record.Record) {
 	if rec.Values["institution"] != "" && country != countryGB && !rules.IsUKDegree(rules.Values{"country": country}) {
 		addError(rec, codeDiscarded, "country", fmt.Sprintf(
 			"country (%q) would be discarded, because Register takes any degree with an institution to be a UK one; remove institution for a non-UK degree, or country for a UK one", country))
+	}
+}
+
+// checkDuplicateDegrees refuses degrees that only their degree_key or institution tells apart.
+// Register would refuse the second, or the whole of a new trainee.
+func checkDuplicateDegrees(records []record.Record, codes *rules.CodeLists) {
+	bySID := map[string][]*record.Record{}
+	for i := range records {
+		if rec := &records[i]; rec.Entity == Degree && !rec.HasError() {
+			bySID[rec.SID] = append(bySID[rec.SID], rec)
+		}
+	}
+	for _, degrees := range bySID {
+		if len(degrees) == 1 {
+			continue
+		}
+		keys := make([]rules.DegreeKey, len(degrees))
+		for i, rec := range degrees {
+			keys[i] = rules.DegreeKeyOf(rules.DegreeEcho(rec.Values, codes))
+		}
+		for i, rec := range degrees {
+			for j, other := range degrees {
+				if i != j && (keys[i].Matches(keys[j]) || keys[j].Matches(keys[i])) {
+					addError(rec, codeSameDegree, "", "Register would take this degree for a duplicate of the one at "+other.Origin+
+						", as it tells degrees apart only by subject, type, grade, country and year; remove or correct one of them")
+					break
+				}
+			}
+		}
 	}
 }

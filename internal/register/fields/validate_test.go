@@ -119,3 +119,46 @@ func TestStandInName(t *testing.T) {
 		StandInName(record.Values{"urn": "900030"}), StandInName(nil),
 	})
 }
+
+func TestDegreeKeyTellsDegreesApart(t *testing.T) {
+	t.Parallel()
+	const header = "sid,degree_key,subject,graduation_year,grade,uk_degree,institution\n"
+	degrees := func(content string) []record.Record {
+		records := mustExtract(t, files(t, text(trainee(nil)), content, "")).Records
+		Validate(records, testChecker)
+		return records[1:]
+	}
+	check(t, []string{
+		"degree S1 first", "degree S1 second",
+		"degree S2 a [duplicate_degree ]", "degree S2 b [duplicate_degree ]",
+		"degree S3 a [duplicate_key ]", "degree S3 a [duplicate_key ]",
+	}, outline(degrees(header+
+		"S1,first,100403,2021,01,083,0001\nS1,second,100403,2022,12,205,0001\n"+
+		"S2,a,100403,2021,01,083,0001\nS2,b,100403,2021,1,83,0002\n"+
+		"S3,a,100403,2021,01,083,0001\nS3,a,100403,2022,12,205,0001\nS4,1,,,,,\n")))
+
+	unkeyed := degrees("sid,subject,graduation_year,grade,uk_degree\nS1,100403,2021,01,083\nS1,100403,2022,12,205\n")
+	check(t, "degrees.csv line 2: this degree has the same sid as the degree at degrees.csv line 3, and there can be only one; remove or correct one of them, "+
+		"or, to report several degrees for one student, give each its own value in a degree_key column of the degrees table", unkeyed[0].Problems[0].Message)
+}
+
+func TestNormalise(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		entity            record.Entity
+		field, text, want string
+	}{
+		{Student, "date_of_birth", " 10/12/2000", "2000-12-10"},
+		{Student, "last_name", "King\u00a0 Noel", "King Noel"},
+		{Student, "email", "", ""},
+		{Placement, "postcode", "ec3a5de", "EC3A 5DE"},
+		{Student, "email", "a\x00", "email has the control character U+0000 in it; type the value again"},
+		{Degree, "grde", "01", `a degree has no field called "grde": the nearest is grade`},
+	} {
+		got, err := Normalise(c.entity, c.field, c.text)
+		if err != nil {
+			got = err.Error()
+		}
+		check(t, c.want, got)
+	}
+}
