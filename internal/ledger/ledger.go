@@ -48,10 +48,11 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		return err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err == nil {
-		err = pool.Ping(ctx)
-	}
 	if err != nil {
+		return nil, fmt.Errorf("connect to the database: %w", err)
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
 	if err := migrate(ctx, pool); err != nil {

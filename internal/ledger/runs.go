@@ -120,7 +120,8 @@ func (l *Ledger) TakeTurn(ctx context.Context, id string, lease time.Duration) (
 	// Twice the lease spares most calls a write.
 	tag, err := l.pool.Exec(ctx, `
 		UPDATE lodge.scopes SET turn_run = $2, turn_until = now() + 2 * $3::interval
-		WHERE id = $1 AND host = $4 AND (turn_run IS NULL OR turn_run = $2 OR turn_until < now()
+		WHERE id = $1 AND host = $4 AND EXISTS (SELECT FROM lodge.runs WHERE scope_id = $1 AND id = $2 AND state = 'running')
+		AND (turn_run IS NULL OR turn_run = $2 OR turn_until < now()
 			OR NOT EXISTS (SELECT FROM lodge.runs WHERE id = turn_run AND state = 'running'))`, l.id, id, lease, l.Host)
 	return tag.RowsAffected() == 1, wrap("take turn", err)
 }

@@ -78,16 +78,30 @@ func (l *Ledger) TakeAnswer(ctx context.Context, runID, id string, verdict recor
 			batch.Queue(`
 				UPDATE lodge.proposals SET state = $2, expires_at = CASE WHEN state = 'rejected' THEN now() + $3::interval ELSE expires_at END
 				WHERE id = ANY ($1)`, answer.Covered, state, ProposalLife)
-			// A rejection holds for every run that has the proposal. An approval is this run's to act on.
-			batch.Queue(`
-				UPDATE lodge.changes SET state = $3, approved = $3 = 'approved' WHERE id = ANY ($2) AND fingerprint <> ''
-				AND (run_id = $1 OR $3 = 'rejected' AND state IN ('proposed', 'approved'))`, runID, answer.Covered, state)
+			if verdict == record.Reject {
+				queueRejection(batch, answer.Covered)
+			} else {
+				// An approval is this run's to act on.
+				batch.Queue(`UPDATE lodge.changes SET state = 'approved', approved = true WHERE run_id = $1 AND id = ANY ($2)`, runID, answer.Covered)
+			}
 			batch.Queue(`
 				UPDATE lodge.runs SET state = 'running', finished_at = NULL WHERE id = $1 AND state IN ('awaiting_approval', 'completed')`, runID)
 		}
 		return tx.SendBatch(ctx, batch).Close()
 	})
 	return answer, wrap("take answer", err)
+}
+
+// queueRejection applies a rejection to every run that has the proposals, even one that was
+// approved earlier. An attempt that has already loaded that approval loses its next commit. A
+// write in flight cannot be recalled, but is not sent again.
+func queueRejection(batch *pgx.Batch, ids []string) {
+	batch.Queue(`
+		UPDATE lodge.subjects SET revision = revision + 1 WHERE id IN (
+			SELECT subject_id FROM lodge.changes WHERE id = ANY ($1) AND fingerprint <> '' AND state IN ('ready', 'sending'))`, ids)
+	batch.Queue(`
+		UPDATE lodge.changes SET approved = false, state = CASE WHEN state = 'sending' THEN state ELSE 'rejected' END
+		WHERE id = ANY ($1) AND fingerprint <> '' AND state IN ('proposed', 'approved', 'ready', 'sending')`, ids)
 }
 
 // cover works out which changes the answer reaches, or why it reaches none.

@@ -109,6 +109,9 @@ func (t *task) conclude(planned []record.Change, stale func(record.Ref) bool) {
 			t.move(row, record.StateHeld, CodeWithParent, fmt.Sprintf("It goes with its %s, which was not sent.", t.Root.Entity))
 		case waiting && (i < 0 || planned[i].Fingerprint() != row.Content):
 			t.move(row, record.StateStale, CodeStale, "The register's copy has changed since this was planned. The next run looks at it afresh.")
+		case row.State == record.StateReady && row.Content != "" && !row.Approved:
+			// It was rejected through another run while a write for it was in flight.
+			t.move(row, record.StateRejected, planned[i].Code, planned[i].Message)
 		}
 	}
 	for i := range planned {
