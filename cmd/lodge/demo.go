@@ -45,7 +45,7 @@ It uses a scratch directory, which it removes when it ends, and none of your set
 				_, _ = embedded.Stop(context.WithoutCancel(cmd.Context()), stage.Settings.DataDir)
 				err = errors.Join(err, stage.Strike())
 			}()
-			a, err := openWith(cmd, stage.Settings, newLogger(cmd, false))
+			a, err := openApp(cmd, stage.ConfigFile, newLogger(cmd, false))
 			if err != nil {
 				return err
 			}
@@ -143,7 +143,7 @@ func (s story) show(id, answer string, want record.RunState, listChanges bool) e
 	if err != nil {
 		return err
 	}
-	style := styleFor(s.cmd)
+	style := output{}.style(s.cmd)
 	style.TotalsOnly, style.NoHints = !listChanges, true
 	if err := r.WriteText(s.cmd.OutOrStdout(), s.app.Engine.Return.Schema(), style); err != nil {
 		return err

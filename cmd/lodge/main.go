@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lodge/lodge/internal/app"
 	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
@@ -34,7 +33,7 @@ const (
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func usageError(format string, args ...any) error {
-	return app.RequestError(fmt.Sprintf(format, args...))
+	return engine.RequestErrorf(format, args...)
 }
 
 func main() {
@@ -60,10 +59,10 @@ Exit status: 0 nothing needs a person; 3 finished, but something does;
 	root.PersistentFlags().String("config", "", "settings file (default lodge.yaml)")
 	root.PersistentFlags().Bool("verbose", false, "log what the worker and its libraries are doing, on standard error")
 	root.AddCommand(
-		newDemoCommand(), newPlanCommand(), newRunCommand(),
+		newDemoCommand(), newCheckCommand(), newPlanCommand(), newRunCommand(),
 		newAnswerCommand(record.Approve), newAnswerCommand(record.Reject),
 		newStatusCommand(), newRetryCommand(), newCancelCommand(),
-		newLinkCommand(), newUnlinkCommand(), newResolveCommand(),
+		newLinkCommand(), newUnlinkCommand(), newResolveCommand(), newOverrideCommand(), newExportCommand(),
 		newServeCommand(), newWorkerCommand(), newSandboxCommand(), newStackCommand(),
 	)
 	cobra.EnableCommandSorting = false
@@ -109,7 +108,7 @@ func explain(cmd *cobra.Command, err error) exitStatus {
 		message = "interrupted"
 	case errors.Is(err, ledger.ErrNoRun):
 		status, message = exitUsage, message+"; `lodge status` lists them"
-	case errors.As(err, new(app.RequestError)), errors.As(err, new(*ledger.HostError)):
+	case errors.As(err, new(engine.RequestError)), errors.As(err, new(*ledger.HostError)):
 		status, code = exitUsage, "usage"
 	case code == register.CodeNoToken, code == engine.CodeUnknownSID:
 		status = exitUsage

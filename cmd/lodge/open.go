@@ -13,6 +13,7 @@ import (
 
 	"github.com/lodge/lodge/config"
 	"github.com/lodge/lodge/internal/app"
+	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register"
 )
@@ -20,11 +21,7 @@ import (
 // withApp makes a command's body from one that needs the settings and the ledger.
 func withApp(body func(cmd *cobra.Command, args []string, a *app.App) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		path, err := cmd.Flags().GetString("config")
-		if err != nil {
-			return err
-		}
-		a, err := openApp(cmd, path, newLogger(cmd, false))
+		a, err := openApp(cmd, configPath(cmd), newLogger(cmd, false))
 		if err != nil {
 			return err
 		}
@@ -33,19 +30,34 @@ func withApp(body func(cmd *cobra.Command, args []string, a *app.App) error) fun
 	}
 }
 
-func openApp(cmd *cobra.Command, path string, logger *slog.Logger) (*app.App, error) {
+// configPath is empty for the default file.
+func configPath(cmd *cobra.Command) string { return cmd.Flag("config").Value.String() }
+
+func loadSettings(path string) (*config.Config, error) {
 	settings, err := config.Load(path)
 	if err != nil {
 		return nil, usageError("%v", err)
 	}
-	return openWith(cmd, settings, logger)
+	return settings, nil
 }
 
-// openWith is the one place where a return is wired to the engine.
-func openWith(cmd *cobra.Command, settings *config.Config, logger *slog.Logger) (*app.App, error) {
+// newReturn is the one place where a return is wired in.
+func newReturn(settings *config.Config) (engine.Return, error) {
 	r, err := register.New(settings.Register)
 	if err != nil {
 		return nil, usageError("%v", err)
+	}
+	return r, nil
+}
+
+func openApp(cmd *cobra.Command, path string, logger *slog.Logger) (*app.App, error) {
+	settings, err := loadSettings(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := newReturn(settings)
+	if err != nil {
+		return nil, err
 	}
 	return app.Open(cmd.Context(), settings, r, logger)
 }

@@ -28,9 +28,7 @@ func (o output) print(cmd *cobra.Command, a *app.App, r *report.Report) error {
 	if o.json {
 		err = writeJSON(cmd, r)
 	} else {
-		style := styleFor(cmd)
-		style.Everything = o.all
-		err = r.WriteText(cmd.OutOrStdout(), a.Engine.Return.Schema(), style)
+		err = r.WriteText(cmd.OutOrStdout(), a.Engine.Return.Schema(), o.style(cmd))
 	}
 	switch {
 	case err != nil:
@@ -43,9 +41,9 @@ func (o output) print(cmd *cobra.Command, a *app.App, r *report.Report) error {
 	return nil
 }
 
-func styleFor(cmd *cobra.Command) report.Style {
-	style := report.Style{Colour: isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""}
-	if path, _ := cmd.Flags().GetString("config"); path != "" {
+func (o output) style(cmd *cobra.Command) report.Style {
+	style := report.Style{Everything: o.all, Colour: isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""}
+	if path := configPath(cmd); path != "" {
 		style.CommandFlags = " --config " + record.ShellWord(path)
 	}
 	return style

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lodge/lodge/config"
 	"github.com/lodge/lodge/internal/embedded"
 )
 
@@ -29,13 +28,9 @@ func newStackStopCommand() *cobra.Command {
 		Short: "Stop the embedded PostgreSQL and Temporal now, and wait until they have",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			path, err := cmd.Flags().GetString("config")
+			settings, err := loadSettings(configPath(cmd))
 			if err != nil {
 				return err
-			}
-			settings, err := config.Load(path)
-			if err != nil {
-				return usageError("%v", err)
 			}
 			outcome := "The embedded stack has stopped."
 			switch inUse, err := embedded.Stop(cmd.Context(), settings.DataDir); {

@@ -21,13 +21,7 @@ func newServeCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Stay up, so that runs resume and can be steered from the Temporal UI",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			path, err := cmd.Flags().GetString("config")
-			if err != nil {
-				return err
-			}
-			return work(cmd, []string{path})
-		},
+		RunE:  func(cmd *cobra.Command, _ []string) error { return work(cmd, []string{configPath(cmd)}) },
 	}
 }
 

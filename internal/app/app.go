@@ -94,7 +94,7 @@ func (a *App) connect(ctx context.Context) (err error) {
 	}
 	a.client, err = starter.Dial(ctx, options)
 	if errors.Is(err, starter.ErrNoNamespace) {
-		return requestErrorf("Temporal at %s has no namespace %q; correct temporal.namespace, or have it created", options.Address, options.Namespace)
+		return engine.RequestErrorf("Temporal at %s has no namespace %q; correct temporal.namespace, or have it created", options.Address, options.Namespace)
 	}
 	if err != nil {
 		return err

@@ -12,15 +12,6 @@ import (
 	"github.com/lodge/lodge/internal/record"
 )
 
-// RequestError reports a request that makes no sense for the run or record that it names.
-type RequestError string
-
-func (e RequestError) Error() string { return string(e) }
-
-func requestErrorf(format string, args ...any) error {
-	return RequestError(fmt.Sprintf(format, args...))
-}
-
 // Start begins a run. It first tries the token and the source, so that a run which could only
 // fail does not supersede one that is waiting.
 func (a *App) Start(ctx context.Context, request record.Request, by string) (string, error) {
@@ -76,7 +67,7 @@ func (a *App) Answer(ctx context.Context, id string, verdict record.Verdict, sel
 	}
 	for _, named := range selection.Changes {
 		if !slices.ContainsFunc(shown, func(c ledger.Change) bool { return c.ID == named }) {
-			return Answered{}, requestErrorf("run %s has no proposal %s; `lodge status %s` lists them", id, named, id)
+			return Answered{}, engine.RequestErrorf("run %s has no proposal %s; `lodge status %s` lists them", id, named, id)
 		}
 	}
 	switch {

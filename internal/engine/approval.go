@@ -65,7 +65,7 @@ func (e *Engine) releaseApproved(ctx context.Context, run *ledger.Run) error {
 	if err != nil || len(approved) == 0 {
 		return err
 	}
-	extract, err := e.extract(ctx, nil, run.Period)
+	extract, err := e.Extract(ctx, nil, run.Period)
 	if stop := (*Stop)(nil); errors.As(err, &stop) {
 		// Unlike a plan, an approval is worth keeping until the source can be read.
 		stop.Kind = Pause

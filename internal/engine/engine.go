@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/lodge/lodge/internal/ledger"
@@ -22,6 +23,8 @@ type Return interface {
 	Extract(ctx context.Context, period record.Period) (record.Extract, error)
 	// Validate adds problems to an extract, given the register's code lists or nil.
 	Validate(extract *record.Extract, reference []byte) error
+	// Normalise tidies a value that a person has typed, as Extract would a cell.
+	Normalise(entity record.Entity, field, text string) (string, error)
 	// Plan and Resolve are pure.
 	Plan(situation *record.Situation) record.Plan
 	Resolve(subject *record.Subject, period record.Period, resolution record.Resolution) ([]record.Version, []record.Difference)
@@ -44,12 +47,21 @@ type Settings struct {
 // Session is a return's dealings with its register for one step.
 type Session interface {
 	submit.Register
+	// Probe tests the credentials and the API's version.
+	Probe(ctx context.Context) Probe
 	// Reference reads the register's code lists.
 	Reference(ctx context.Context) ([]byte, error)
 	// Observe reads every root that the situation's subjects could be, linked or not.
 	Observe(ctx context.Context, situation *record.Situation) ([]*record.Remote, error)
 	// Requests counts the requests made so far.
 	Requests() (reads, writes int)
+}
+
+// Probe is the result of testing a connection. An error in one part leaves the other untested.
+type Probe struct {
+	TokenErr, VersionErr error
+	// Version describes the API that answered.
+	Version string
 }
 
 // Budget is the rate limit, as a session sees it.
@@ -82,6 +94,16 @@ const (
 	Failure
 )
 
+// RequestError reports a request that makes no sense for the run or record that it names.
+type RequestError string
+
+func (e RequestError) Error() string { return string(e) }
+
+// RequestErrorf formats a RequestError.
+func RequestErrorf(format string, args ...any) error {
+	return RequestError(fmt.Sprintf(format, args...))
+}
+
 // Why the engine itself stops a run.
 const (
 	CodeSource     record.Code = "source_unreadable"
@@ -101,6 +123,9 @@ type Engine struct {
 func New(r Return, l *ledger.Ledger) *Engine {
 	return &Engine{Return: r, Ledger: l, budget: l.Budget(r.Settings().RateLimit)}
 }
+
+// Connect opens a session that draws on the shared rate limit.
+func (e *Engine) Connect() (Session, error) { return e.Return.Connect(e.budget) }
 
 // ScopeOf names the ledger of an institution's return.
 func ScopeOf(institution string, r Return) ledger.Scope {

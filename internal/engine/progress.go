@@ -66,7 +66,7 @@ func (e *Engine) inTurn(ctx context.Context, id string, step func(context.Contex
 	} else if !held {
 		return queued, e.Ledger.SetStage(ctx, id, record.StageQueued)
 	}
-	session, err := e.Return.Connect(e.budget)
+	session, err := e.Connect()
 	if err != nil {
 		return progress, err
 	}

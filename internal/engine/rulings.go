@@ -13,7 +13,7 @@ import (
 // Link records which root in the register each subject is, all or none. An empty ID says that
 // the subject is none of those that look like it now. It returns the SIDs that were already linked so.
 func (e *Engine) Link(ctx context.Context, period record.Period, remoteIDs map[string]string, by string) (already []string, err error) {
-	session, err := e.Return.Connect(e.budget)
+	session, err := e.Connect()
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (e *Engine) Unlink(ctx context.Context, sid, by string) (string, error) {
 // Resolve takes a side in a subject's differences with the register as it is now, and returns
 // those it settled. It sends nothing.
 func (e *Engine) Resolve(ctx context.Context, period record.Period, sid string, resolution record.Resolution, by string) ([]record.Difference, error) {
-	session, err := e.Return.Connect(e.budget)
+	session, err := e.Connect()
 	if err != nil {
 		return nil, err
 	}

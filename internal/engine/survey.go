@@ -23,18 +23,20 @@ type survey struct {
 	readAt  time.Time
 }
 
-// compare extracts the source and compares it with submitted data. With a nil session it uses
-// the code lists that were last read.
+// compare extracts the source and compares it with submitted data.
 func (e *Engine) compare(ctx context.Context, session Session, request record.Request) (*survey, error) {
 	s := &survey{}
 	var extract record.Extract
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		extract, err = e.extract(groupCtx, session, request.Period)
+		extract, err = e.Extract(groupCtx, session, request.Period)
 		return err
 	})
 	group.Go(func() (err error) {
 		s.Situation, s.proposals, err = e.Ledger.Situation(groupCtx, request)
+		if err == nil && session != nil {
+			s.Suspects, err = e.Ledger.Suspects(groupCtx, request.Period)
+		}
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -57,11 +59,23 @@ func (e *Engine) compare(ctx context.Context, session Session, request record.Re
 	return s, nil
 }
 
-func (e *Engine) extract(ctx context.Context, session Session, period record.Period) (record.Extract, error) {
+// Extract reads the source, applies overrides and validates. With a nil session it uses the code
+// lists that were last read.
+func (e *Engine) Extract(ctx context.Context, session Session, period record.Period) (record.Extract, error) {
 	extract, err := e.readSource(ctx, period)
 	if err != nil {
 		return extract, err
 	}
+	overrides, err := e.Ledger.Overrides(ctx)
+	if err != nil {
+		return extract, err
+	}
+	applyOverrides(&extract, overrides)
+	err = e.validate(ctx, session, &extract)
+	return extract, err
+}
+
+func (e *Engine) validate(ctx context.Context, session Session, extract *record.Extract) (err error) {
 	var reference []byte
 	if session == nil {
 		reference, err = e.Ledger.Reference(ctx)
@@ -69,10 +83,9 @@ func (e *Engine) extract(ctx context.Context, session Session, period record.Per
 		err = e.Ledger.SaveReference(ctx, reference)
 	}
 	if err != nil {
-		return extract, err
+		return err
 	}
-	err = e.Return.Validate(&extract, reference)
-	return extract, err
+	return e.Return.Validate(extract, reference)
 }
 
 func (s *survey) observe(ctx context.Context, session Session) (err error) {
@@ -98,7 +111,7 @@ type Preview struct {
 func (e *Engine) Preview(ctx context.Context, request record.Request, offline bool) (preview Preview, err error) {
 	var session Session
 	if !offline {
-		if session, err = e.Return.Connect(e.budget); err != nil {
+		if session, err = e.Connect(); err != nil {
 			return preview, err
 		}
 	}
@@ -121,7 +134,7 @@ func (e *Engine) Preview(ctx context.Context, request record.Request, offline bo
 
 // Preflight checks that the credentials and the source can be read.
 func (e *Engine) Preflight(ctx context.Context, period record.Period) error {
-	if _, err := e.Return.Connect(e.budget); err != nil {
+	if _, err := e.Connect(); err != nil {
 		return err
 	}
 	_, err := e.readSource(ctx, period)

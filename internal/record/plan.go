@@ -14,6 +14,8 @@ type Situation struct {
 	Offline  bool
 	// Links are people's rulings, by SID.
 	Links map[string]Link
+	// Suspects are the lookalikes that held up creates in the last run, by SID.
+	Suspects map[string][]Lookalike
 	// Later holds the SIDs in the latest extract of any later period.
 	Later map[string]bool
 	// Proposals are the states of the period's proposals that have not been carried out.

@@ -63,7 +63,9 @@ type Record struct {
 	// Origin says where it was read, such as "trainees.csv line 12".
 	Origin string `json:"origin,omitempty"`
 	// Values are the reported values. They may include fields that the schema does not compare.
-	Values   Values    `json:"values"`
+	Values Values `json:"values"`
+	// Derived holds the source's value, even if empty, of each field that is overridden.
+	Derived  Values    `json:"derived,omitempty"`
 	Problems []Problem `json:"problems,omitempty"`
 	// Status and RemoteID are set by compare.
 	Status   Status `json:"status,omitempty"`

@@ -34,7 +34,7 @@ func serve(t *testing.T, handler http.HandlerFunc) (*session, *countingBudget) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	budget := &countingBudget{}
-	return &session{newClient(server.URL+sandbox.BasePath, "token", time.Minute, newTransport(), budget)}, budget
+	return &session{newClient(server.URL+sandbox.BasePath, "token", time.Minute, newTransport(), budget), &codeCache{}}, budget
 }
 
 func placementWrite() *record.Write {
@@ -103,7 +103,7 @@ func TestAConnectionNeverMadeIsNotInDoubt(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.NotFoundHandler())
 	server.Close()
-	s := &session{newClient(server.URL, "token", time.Minute, newTransport(), &countingBudget{})}
+	s := &session{newClient(server.URL, "token", time.Minute, newTransport(), &countingBudget{}), &codeCache{}}
 	if outcome := s.Send(t.Context(), placementWrite()); outcome.Result != submit.NotSent || outcome.Stop == nil {
 		t.Errorf("outcome is %+v, want not sent and an outage", outcome)
 	}

@@ -153,6 +153,21 @@ func TestAdoption(t *testing.T) {
 		w.approve(run, 1, with(adopted, "amend degree confirmed")...)
 		w.inStep()
 	})
+	t.Run("a degree of the other kind is not replaced unasked", func(t *testing.T) {
+		w := newWorld(t)
+		w.byHand(*w.s1(), nil)
+		w.s1().Degree = record.Values{"subject": "100425", "graduation_year": "2019", "grade": "02", "non_uk_degree": "083", "country": "FR"}
+		run := w.run(0, with(adopted, "amend degree proposed adopted_differs")...)
+		w.approve(run, 1, with(adopted, "amend degree confirmed")...)
+		w.inStep()
+	})
+	t.Run("a value that only Register had is not overwritten when the source gains one", func(t *testing.T) {
+		w := newWorld(t)
+		w.byHand(*w.s1(), record.Values{"ni_number": "QQ123456C"})
+		w.run(0, adopted...)
+		w.s1().Values["ni_number"] = "QQ654321C"
+		w.run(0, "amend student proposed adopted_differs")
+	})
 	t.Run("a lost ledger is rebuilt with no write", func(t *testing.T) {
 		w := loadedWorld(t)
 		w.LoseLedger()

@@ -193,6 +193,9 @@ func TestDuplicateReplies(t *testing.T) {
 		id, err := w.Sandbox.CreateTrainee(sandbox.NewTrainee{Values: draft, Draft: true})
 		w.Must(err)
 		w.run(1, with(heldChildren, "create student held possible_match")...)
+		w.s1().Values["training_route"] = "03" // which Register's own check would now let through
+		w.run(0, with(heldChildren, "create student held possible_match")...)
+		w.s1().Values["training_route"] = "12"
 		w.Must(w.link("S1", id))
 		w.run(4, with(created[1:], amended)...)
 		w.CheckInStep()

@@ -39,6 +39,11 @@ func (s *session) Observe(ctx context.Context, situation *record.Situation) ([]*
 		if id := situation.Links[subject.SID].RemoteID; id != "" {
 			expected = append(expected, id)
 		}
+		for _, suspect := range situation.Suspects[subject.SID] {
+			if suspect.RemoteID != "" {
+				expected = append(expected, suspect.RemoteID) // perhaps a draft, which only a 409 revealed
+			}
+		}
 		if student := subject.Record(root); student != nil && student.Status != record.StatusError {
 			// Whoever entered them before may have given no start date but the course's.
 			inPlay.addStart(student.Values)

@@ -13,23 +13,10 @@ import (
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/fields"
-	"github.com/lodge/lodge/internal/register/rules"
 )
 
 // pageSize keeps a page well inside Register's five-second limit on a query.
 const pageSize = 400
-
-// Reference reads the code lists.
-func (c *client) Reference(ctx context.Context) ([]byte, error) {
-	r, err := c.get(ctx, "/reference-data", nil)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := rules.ParseCodeLists(r.body); err != nil || r.status != http.StatusOK {
-		return nil, c.unreadable(r, err)
-	}
-	return r.body, nil
-}
 
 // Read returns one trainee, or nil if Register has none with that ID.
 func (c *client) Read(ctx context.Context, id string) (*record.Remote, error) {

@@ -30,6 +30,7 @@ type Return struct {
 	settings  config.Register
 	host      string
 	transport http.RoundTripper
+	codes     codeCache
 }
 
 // New returns the return for validated settings.
@@ -37,6 +38,9 @@ func New(settings config.Register) (*Return, error) {
 	base, err := url.Parse(settings.URL)
 	if err != nil {
 		return nil, fmt.Errorf("read register.url: %w", err)
+	}
+	if err := fields.CheckMappings(context.Background(), settings.Source); err != nil {
+		return nil, err
 	}
 	port := cmp.Or(base.Port(), map[string]string{"http": "80", "https": "443"}[base.Scheme])
 	host := net.JoinHostPort(strings.ToLower(base.Hostname()), port)
@@ -56,6 +60,8 @@ func (*Return) Title(r *record.Record) string {
 	switch r.Entity {
 	case fields.Student:
 		return strings.TrimSpace(r.Values["first_names"] + " " + r.Values["last_name"])
+	case fields.Degree:
+		return string(r.Key)
 	case fields.Placement:
 		key := fields.Schema.Table(fields.Placement).KeyValues(r.Key)
 		title := key["name"]
@@ -78,18 +84,23 @@ func (r *Return) Extract(ctx context.Context, period record.Period) (record.Extr
 }
 
 // Validate implements engine.Return.
-func (*Return) Validate(extract *record.Extract, reference []byte) (err error) {
+func (r *Return) Validate(extract *record.Extract, reference []byte) (err error) {
 	checker := rules.Checker{Now: time.Now()}
 	if reference == nil {
 		extract.Notices = append(extract.Notices, record.Problem{
 			Code: CodeCodesUnchecked, Severity: record.SeverityWarning,
 			Message: "Codes were not checked, as Lodge has not yet read Register's lists. Plan once without --offline to fetch them.",
 		})
-	} else if checker.Codes, err = rules.ParseCodeLists(reference); err != nil {
+	} else if checker.Codes, err = r.codes.parse(reference); err != nil {
 		return fmt.Errorf("read Register's code lists: %w", err)
 	}
 	fields.Validate(extract.Records, checker)
 	return nil
+}
+
+// Normalise implements engine.Return.
+func (*Return) Normalise(entity record.Entity, field, text string) (string, error) {
+	return fields.Normalise(entity, field, text)
 }
 
 // Plan implements engine.Return.
@@ -108,11 +119,14 @@ func (r *Return) Connect(budget engine.Budget) (engine.Session, error) {
 	if err != nil {
 		return nil, &engine.Stop{Kind: engine.Pause, Code: CodeNoToken, Message: err.Error()}
 	}
-	return &session{newClient(r.settings.URL, token, r.settings.Timeout, r.transport, budget)}, nil
+	return &session{newClient(r.settings.URL, token, r.settings.Timeout, r.transport, budget), &r.codes}, nil
 }
 
 // A session is the engine's view of a client.
-type session struct{ *client }
+type session struct {
+	*client
+	codes *codeCache
+}
 
 func (*session) Changes(subject *record.Subject, period record.Period) []record.Change {
 	return plan.Changes(subject, period)

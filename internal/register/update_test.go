@@ -61,7 +61,9 @@ func TestAmend(t *testing.T) {
 		degree := w.s1().Degree
 		w.s1().Degree, w.s1().Values["training_route"] = nil, "11"
 		w.run(1, created[0], created[2], created[3])
-		w.s1().Degree, w.s1().Values["training_route"] = degree, "12"
+		w.s1().Values["training_route"] = "12"
+		w.run(0, "amend student held degree_required")
+		w.s1().Degree = degree
 		w.run(2, "create degree confirmed", amended)
 		w.inStep()
 	})

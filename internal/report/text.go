@@ -83,8 +83,7 @@ func (p *page) lists(report *Report) {
 		changes := slices.DeleteFunc(slices.Clone(report.Changes), func(c Change) bool { return !slices.Contains(section.states, c.State) })
 		p.changes(section.heading, changes)
 	}
-	p.problems("Warnings", report, record.SeverityWarning)
-	p.problems("Errors", report, record.SeverityError)
+	p.problems(report.Causes())
 	if p.Everything {
 		p.unchanged(report)
 	}
@@ -179,37 +178,6 @@ func quoted(value string) string {
 		return "(empty)"
 	}
 	return strconv.Quote(value)
-}
-
-func (p *page) problems(heading string, report *Report, severity record.Severity) {
-	type entry struct{ about, message string }
-	var entries []entry
-	for _, r := range report.Records {
-		for _, problem := range r.Problems {
-			// The register's refusals are shown with their changes.
-			if problem.Severity == severity && (severity == record.SeverityWarning || r.Status == record.StatusError) {
-				entries = append(entries, entry{strings.Join(strings.Fields(r.SID+" "+string(r.Entity)+" "+r.Title), " ") + ":", problem.Message})
-			}
-		}
-	}
-	for _, notice := range report.Notices {
-		if notice.Severity == severity {
-			entries = append(entries, entry{"", notice.Message})
-		}
-	}
-	if len(entries) == 0 {
-		return
-	}
-	p.heading(heading, len(entries))
-	mark := p.paint(map[record.Severity]colour{record.SeverityError: red, record.SeverityWarning: yellow}[severity], "!")
-	shown := entries
-	if !p.Everything {
-		shown = entries[:min(len(entries), sectionLimit)]
-	}
-	for _, e := range shown {
-		p.line(2, mark, p.paint(bold, e.about), p.paint(plain, e.message))
-	}
-	p.more(len(entries) - len(shown))
 }
 
 func (p *page) unchanged(report *Report) {

@@ -14,12 +14,12 @@ var placements = fields.Schema.Table(fields.Placement)
 // separateSpell is the entry in Version.Accepted of a placement that no later one continues.
 const separateSpell = "separate_spell"
 
-// leavers lists the linked placements that Register still has but the extract does not, and that
-// a New one could therefore be a correction of.
-func (p *pass) leavers() []record.Version {
+// leavers lists the linked children that Register still has but the extract does not, and that a
+// New one could therefore be a correction of.
+func (p *pass) leavers(entity record.Entity) []record.Version {
 	var leavers []record.Version
 	for _, v := range p.submitted {
-		left := v.Entity == fields.Placement && !v.Deleted && p.Record(v.Ref) == nil && p.Remote.Find(v.RemoteID) != nil
+		left := v.Entity == entity && !v.Deleted && p.Record(v.Ref) == nil && p.Remote.Find(v.RemoteID) != nil
 		if left && !slices.Contains(p.Terms.Kept, v.Ref) {
 			leavers = append(leavers, v)
 		}
@@ -27,24 +27,43 @@ func (p *pass) leavers() []record.Version {
 	return leavers
 }
 
+// arrivals lists the children that are not linked.
+func (p *pass) arrivals(children []*record.Record, entity record.Entity) []*record.Record {
+	return slices.DeleteFunc(slices.Clone(children), func(r *record.Record) bool { return r.Entity != entity || p.submitted.Live(r.Ref) != nil })
+}
+
+// rekeying is the change that gives an old key's Register ID to a new one.
+func rekeying(want *record.Record, old record.Version) record.Change {
+	change := record.Change{
+		Slot: slotOf(want.Ref, record.KindRekey, ""), RemoteID: old.RemoteID, Code: CodeRekeyed,
+		Message: fmt.Sprintf("This corrects a %s that Register already has, so it keeps that one's ID.", want.Entity),
+	}
+	table := fields.Schema.Table(want.Entity)
+	was, now := table.KeyValues(old.Key), table.KeyValues(want.Key)
+	for _, field := range table.KeyFields {
+		if was[field] != now[field] {
+			change.Fields = append(change.Fields, record.FieldChange{Field: field, From: was[field], To: now[field]})
+		}
+	}
+	return change
+}
+
 func continues(want *record.Record, old record.Version) bool {
 	return sameSchool(want.Values, placements.KeyValues(old.Key))
 }
 
-// rekey moves the Register ID of a placement whose start date or name was corrected to its new
+// rekeyPlacements moves the Register ID of a placement whose start date or name was corrected to its new
 // key. It returns the leavers that started outside the period, which never pair unasked.
-func (p *pass) rekey(children []*record.Record, leavers []record.Version) (outside []record.Version) {
+func (p *pass) rekeyPlacements(children []*record.Record) (outside []record.Version) {
 	var inside []record.Version
-	for _, v := range leavers {
+	for _, v := range p.leavers(fields.Placement) {
 		if compare.InPeriod(placements, v, p.period) {
 			inside = append(inside, v)
 		} else if v.Accepted[separateSpell] == "" {
 			outside = append(outside, v)
 		}
 	}
-	arrivals := slices.DeleteFunc(slices.Clone(children), func(r *record.Record) bool {
-		return r.Entity != fields.Placement || p.submitted.Live(r.Ref) != nil
-	})
+	arrivals := p.arrivals(children, fields.Placement)
 	pairs := pairOff(arrivals, inside,
 		func(want *record.Record, old record.Version) bool {
 			return continues(want, old) && want.Values[startDate] == old.Reported[startDate]
@@ -56,20 +75,7 @@ func (p *pass) rekey(children []*record.Record, leavers []record.Version) (outsi
 	)
 	for i, want := range arrivals {
 		if j, ok := pairs[i]; ok {
-			old := inside[j]
-			change := record.Change{
-				Slot: slotOf(want.Ref, record.KindRekey, ""), RemoteID: old.RemoteID,
-				Code: CodeRekeyed, Message: "This corrects a placement that Register already has, so it keeps that one's ID.",
-			}
-			for field, was := range placements.KeyValues(old.Key) {
-				if was != want.Values[field] {
-					change.Fields = append(change.Fields, record.FieldChange{Field: field, From: was, To: want.Values[field]})
-				}
-			}
-			slices.SortFunc(change.Fields, func(a, b record.FieldChange) int {
-				return slices.Index(placements.Fields, a.Field) - slices.Index(placements.Fields, b.Field)
-			})
-			p.settle(change, p.moved(old, want)...)
+			p.settle(rekeying(want, inside[j]), p.moved(inside[j], want)...)
 		}
 	}
 	return outside
@@ -95,7 +101,7 @@ func (p *pass) adoptChildren(children []*record.Record) {
 		version := p.submitted.Live(r.Ref)
 		return version != nil && p.Remote.Find(version.RemoteID) != nil
 	})
-	pairs := pairChildren(ours, theirs)
+	pairs := pairChildren(ours, theirs, len(p.degrees()) == 1)
 	for i, want := range ours {
 		if j, ok := pairs[i]; ok {
 			p.adopt(want, theirs[j])

@@ -41,7 +41,7 @@ func Confirm(write *record.Write, held *record.Remote) (versions []record.Versio
 func confirmCreate(creates []record.Record, held *record.Remote) []record.Version {
 	versions := []record.Version{adoptValues(&creates[0], held)}
 	ours, theirs := pointers(creates[1:]), pointers(held.Children)
-	pairs := pairChildren(ours, theirs)
+	pairs := pairChildren(ours, theirs, true)
 	for i, want := range ours {
 		if j, ok := pairs[i]; ok {
 			versions = append(versions, adoptValues(want, theirs[j]))

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lodge/lodge/internal/record"
-	"github.com/lodge/lodge/internal/register/fields"
 	"github.com/lodge/lodge/internal/register/rules"
 )
 
@@ -58,16 +57,16 @@ func (p *pass) planCreate() {
 
 // obstacle says why the student cannot be created yet. The code is empty if nothing is in the way.
 func (p *pass) obstacle(student *record.Record) (record.Code, string) {
-	degree := p.Record(record.Ref{Entity: fields.Degree, SID: p.SID})
+	degrees := p.degrees()
 	needsDegree := rules.NeedsDegree(student.Values["training_route"])
 	switch {
 	case student.Status == record.StatusError:
 		return CodeStudentError, "The trainee's row has errors. Correct them in the source, and run again."
 	case len(p.Terms.Lookalikes) > 0:
 		return CodePossibleMatch, PossibleMatch(p.SID, p.Terms.Lookalikes)
-	case needsDegree && degree == nil:
+	case needsDegree && len(degrees) == 0:
 		return CodeDegreeRequired, "Register does not take a trainee on a postgraduate route without a degree. Add it to the source, and run again."
-	case needsDegree && degree.Status == record.StatusError:
+	case needsDegree && !slices.ContainsFunc(degrees, p.handles):
 		return CodeDegreeError, "The degree has errors, and Register does not take a postgraduate without one. Correct it in the source, and run again."
 	}
 	return "", ""

@@ -81,6 +81,9 @@ func adoptValues(want *record.Record, held *record.Remote) record.Version {
 	for _, field := range fields.Schema.Table(want.Entity).Fields {
 		switch {
 		case want.Values[field] == "":
+			if enteredThere(held, want.Values, field) {
+				version.Undecided = append(version.Undecided, field)
+			}
 		case holds(held, want.Values, field):
 			version.Reported[field] = want.Values[field]
 		case !lacks(held, field):
@@ -88,6 +91,15 @@ func adoptValues(want *record.Record, held *record.Remote) record.Version {
 		}
 	}
 	return version
+}
+
+// enteredThere reports whether a field that we have no value for was filled in by a person, and
+// not by Register from our other values. Nothing is asked about it until the source changes its group.
+func enteredThere(held *record.Remote, ours record.Values, field string) bool {
+	if lacks(held, field) || schoolOwns(held, field) || shows(held, ours, field) {
+		return false
+	}
+	return !derivedPartner(ours, field) || !shows(held, ours, partnerURN) && !shows(held, ours, partnerUKPRN)
 }
 
 // lastEcho stands in for a read of Register with what it last showed.

@@ -65,6 +65,11 @@ func (g group) fingerprint(values record.Values) string {
 	return record.Fingerprint(parts...)
 }
 
+// replaces reports whether our values for the group make Register's others meaningless.
+func (g group) replaces(ours, theirs record.Values) bool {
+	return g.name == groupPartner || g.name == groupDegreeKind && rules.IsUKDegree(ours) != rules.IsUKDegree(theirs)
+}
+
 // canClear reports whether Register v2026.1 can empty a field. An empty nationality is refused
 // and an empty study mode falls back to a default. A placement must keep some name.
 func canClear(field string) bool {

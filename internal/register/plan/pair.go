@@ -45,8 +45,9 @@ func pairOff[O, T any](ours []O, theirs []T, likenesses ...func(O, T) bool) map[
 }
 
 // pairChildren matches our degrees and placements with Register's. Register keeps no reference of
-// ours on either, so placements at one school pair by count, and a sole degree is taken as ours.
-func pairChildren(ours []*record.Record, theirs []*record.Remote) map[int]int {
+// ours on either, so placements at one school pair by count, and a sole degree is taken as ours
+// if the student has just one.
+func pairChildren(ours []*record.Record, theirs []*record.Remote, oneDegree bool) map[int]int {
 	degrees := 0
 	for _, held := range theirs {
 		if held.Entity == fields.Degree {
@@ -65,7 +66,7 @@ func pairChildren(ours []*record.Record, theirs []*record.Remote) map[int]int {
 			case want.Entity != held.Entity:
 				return false
 			case want.Entity == fields.Degree:
-				return degrees == 1
+				return oneDegree && degrees == 1
 			}
 			return sameSchool(want.Values, held.Values)
 		},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/fields"
+	"github.com/lodge/lodge/internal/register/rules"
 )
 
 // Changes plans one student, in the order in which the changes are to be made. It runs for the
@@ -57,8 +58,8 @@ func rootOf(sid string) record.Ref { return record.Ref{Entity: fields.Student, S
 
 func (p *pass) planLinked(student *record.Record) {
 	children := p.children()
-	leavers := p.leavers()
-	leavers = p.rekey(children, leavers)
+	p.rekeyDegrees(children)
+	earlier := p.rekeyPlacements(children)
 	p.adoptChildren(children)
 
 	// Register checks stored degrees on every update of a trainee, so the degree goes first.
@@ -72,7 +73,7 @@ func (p *pass) planLinked(student *record.Record) {
 	}
 	for _, child := range children {
 		if child.Entity == fields.Placement {
-			p.planChild(child, leavers)
+			p.planChild(child, earlier)
 		}
 	}
 	p.planDeletes()
@@ -112,12 +113,15 @@ func (p *pass) settle(change record.Change, versions ...record.Version) {
 	p.submitted = p.submitted.With(versions...)
 }
 
-// send adds a change that needs a request, unless Register would refuse it for the trainee's state.
+// send adds a change that needs a request, unless Register is sure to refuse it.
 func (p *pass) send(change record.Change) {
-	switch state := p.Remote.Facts[FactState]; state {
-	case "withdrawn", "recommended_for_award", "awarded":
+	switch state := p.Remote.Facts[FactState]; {
+	case state == "withdrawn" || state == "recommended_for_award" || state == "awarded":
 		p.holdUnlessAccepted(change, CodeLocked, fmt.Sprintf("The trainee is %s, so Register's API cannot change them. "+
 			"Make the change on Register's website, or leave it with `lodge resolve %s --theirs`.", state, record.ShellWord(p.SID)), nil)
+	case change.Entity == fields.Student && rules.NeedsDegree(change.Write.Sent["training_route"]) && !p.willHaveDegree():
+		p.hold(change, CodeDegreeRequired, "Register does not update a trainee on a postgraduate route who has no degree. "+
+			"See that a valid one is in the source and is not held, and run again.")
 	default:
 		p.changes = append(p.changes, change)
 	}

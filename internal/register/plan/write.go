@@ -79,7 +79,7 @@ func (t threeWay) update(slot record.Slot, rootID string, groups []group, wholly
 		for _, field := range g.fields {
 			ours, submitted := t.want.Values[field], t.version.Reported[field]
 			theirsAlone := ours == "" && submitted == "" && !lacks(t.held, field)
-			if theirsAlone && !wholly && !t.replaces(g) {
+			if theirsAlone && !wholly && !g.replaces(t.want.Values, t.held.Values) {
 				continue
 			}
 			if ours != submitted || ours != sent[field] {
@@ -110,12 +110,6 @@ func (t threeWay) carried() record.Values {
 		}
 	}
 	return sent
-}
-
-// replaces reports whether the source's values for the group make Register's others meaningless.
-func (t threeWay) replaces(g group) bool {
-	return g.name == groupPartner ||
-		g.name == groupDegreeKind && rules.IsUKDegree(t.want.Values) != rules.IsUKDegree(t.held.Values)
 }
 
 // startFollows reports whether the trainee's start date is only Register's copy of the course's.
