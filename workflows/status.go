@@ -17,6 +17,7 @@ import (
 const QueryStatus = "status"
 
 // The search attributes of a run. Stage holds its stage while it is running, and otherwise its state.
+// The embedded server creates them by the same names, and a test in e2e searches by all four.
 var (
 	KeyInstitution = temporal.NewSearchAttributeKeyKeyword("LodgeInstitution")
 	KeyReturn      = temporal.NewSearchAttributeKeyKeyword("LodgeReturn")
