@@ -28,28 +28,37 @@ func (l *Ledger) Budget(limit int) *Budget { return &Budget{ledger: l, limit: li
 // Limited reports whether there is a limit.
 func (b *Budget) Limited() bool { return b.limit > 0 }
 
-// Take waits until one request may be made, and counts it.
+// Take waits until one request may be made, and counts it. The request must follow at once.
 func (b *Budget) Take(ctx context.Context) error {
+	_, err := b.Reserve(ctx)
+	return err
+}
+
+// Reserve is Take for a request that will not follow at once. One that has not started by the
+// time returned would count against the next minute, and must not be made. With no limit it is zero.
+func (b *Budget) Reserve(ctx context.Context) (lapses time.Time, err error) {
 	for {
 		wait := b.Blocked()
 		if wait <= 0 && b.Limited() {
-			var err error
+			began := time.Now()
 			if wait, err = b.draw(ctx); err != nil {
-				return wrap("draw on the rate limit", err)
+				return time.Time{}, wrap("draw on the rate limit", err)
 			}
+			lapses = began.Add(-wait - boundaryMargin/2)
 		}
 		if wait <= 0 {
-			return nil
+			return lapses, nil
 		}
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
-			return ctx.Err()
+			return time.Time{}, ctx.Err()
 		}
 	}
 }
 
-// draw counts one request, or returns how long to wait before trying again.
+// draw returns how long to wait before trying again. Or it counts one request, and returns what
+// is left of the minute as a negative wait.
 func (b *Budget) draw(ctx context.Context) (wait time.Duration, err error) {
 	pool, host := b.ledger.pool, b.ledger.Host
 	err = pool.QueryRow(ctx, `
@@ -59,7 +68,7 @@ func (b *Budget) draw(ctx context.Context) (wait time.Duration, err error) {
 		ON CONFLICT (host) DO UPDATE
 		SET minute = greatest(b.minute, excluded.minute), spent = CASE WHEN b.minute < excluded.minute THEN 1 ELSE b.spent + 1 END
 		WHERE (b.minute < excluded.minute OR b.spent < $2) AND b.blocked_until <= now()
-		RETURNING interval '0'`, host, b.limit, boundaryMargin).Scan(&wait)
+		RETURNING now() - date_trunc('minute', now()) - interval '1 minute'`, host, b.limit, boundaryMargin).Scan(&wait)
 	if !errors.Is(err, pgx.ErrNoRows) {
 		return wait, err
 	}

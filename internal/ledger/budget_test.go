@@ -47,6 +47,17 @@ func TestEveryInstitutionDrawsOnOneBudgetForAHost(t *testing.T) {
 	}
 }
 
+func TestAReservationLapsesJustBeforeItsMinuteEnds(t *testing.T) {
+	f := newFixture(t)
+	lapses, err := f.Budget(10).Reserve(t.Context())
+	must(t, err)
+	var minute time.Time
+	must(t, f.pool.QueryRow(t.Context(), `SELECT minute FROM lodge.rate_budgets`).Scan(&minute))
+	if into := lapses.Sub(minute); into < 30*time.Second || into >= time.Minute {
+		t.Errorf("it lapses %s into its minute, want shortly before the end", into)
+	}
+}
+
 func TestRetryAfterHoldsBackEveryWorker(t *testing.T) {
 	f := newFixture(t)
 	f.holdMinute()

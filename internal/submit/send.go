@@ -43,13 +43,13 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 	for _, t := range tasks {
 		group.Go(func() error { return s.prepare(groupCtx, t) })
 	}
-	if err := group.Wait(); err != nil {
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
 
 	// Taken before the claim, so our deadline is never later than the ledger's.
 	launchBy := time.Now().Add(s.launchWindow())
-	won, err := s.Ledger.Commit(ctx, run, stepsOf(tasks), s.launchWindow()+s.Timeout)
+	won, err := s.store(ctx, run, stepsOf(tasks))
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 
 // prepare works out the task's next step. If that is a write, it is built from a recent read of
 // the register and has its share of the rate limit.
-func (s *Sender) prepare(ctx context.Context, t *task) error {
+func (s *Sender) prepare(ctx context.Context, t *task) (err error) {
 	t.begin()
 	permitted := false
 	for outdated := t.ReadAt.IsZero(); ; outdated = true {
@@ -98,7 +98,7 @@ func (s *Sender) prepare(ctx context.Context, t *task) error {
 			return nil
 		}
 		if !permitted && t.readWithin(rereadAge) {
-			if err := s.Budget.Take(ctx); err != nil {
+			if t.permitLapses, err = s.Budget.Reserve(ctx); err != nil {
 				return err
 			}
 			permitted = true
@@ -130,7 +130,8 @@ func (s *Sender) sendAll(ctx context.Context, tasks []*task, launchBy time.Time)
 	for i, t := range tasks {
 		group.Go(func() error {
 			now := time.Now()
-			if passed(launchBy, now) || !t.readWithin(MaxReadAge) || ctx.Err() != nil || stopped.Load() || s.Budget.Blocked() > 0 {
+			late := passed(launchBy, now) || !t.permitLapses.IsZero() && passed(t.permitLapses, now)
+			if late || !t.readWithin(MaxReadAge) || ctx.Err() != nil || stopped.Load() || s.Budget.Blocked() > 0 {
 				outcomes[i] = Outcome{Result: NotSent}
 				return nil
 			}

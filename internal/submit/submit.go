@@ -85,7 +85,7 @@ const (
 	maxAttempts = 12
 	// parallelRequests is how many requests one batch has open at once.
 	parallelRequests = 8
-	// recordTimeout bounds storing outcomes, which goes on even when the caller has been cancelled.
+	// recordTimeout bounds storing claims and outcomes, which goes on even when the caller has been cancelled.
 	recordTimeout = 30 * time.Second
 )
 
@@ -104,9 +104,10 @@ func (s *Sender) launchWindow() time.Duration {
 	return min(max(s.Timeout/4, 500*time.Millisecond), 5*time.Second)
 }
 
-// store commits steps even if ctx has been cancelled: an outcome that is known must not be lost.
+// store commits steps even if ctx has been cancelled: an outcome that is known must not be lost,
+// and a claim whose commit was cut short might stand with nobody to release it.
 func (s *Sender) store(ctx context.Context, run *ledger.Run, steps []*ledger.Step) ([]*ledger.Step, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	return s.Ledger.Commit(ctx, run, steps, 0)
+	return s.Ledger.Commit(ctx, run, steps, s.launchWindow()+s.Timeout)
 }

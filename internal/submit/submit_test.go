@@ -9,6 +9,7 @@ import (
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/submit"
+	"github.com/lodge/lodge/internal/testenv"
 )
 
 const (
@@ -161,4 +162,38 @@ func TestAWriteRejectedWhileInFlightIsNotSentAgain(t *testing.T) {
 	f.settle()
 	f.submit()
 	f.want(1, record.StateRejected)
+}
+
+func TestCancellingDuringAClaimsCommitReleasesIt(t *testing.T) {
+	f := newFixture(t, ready, "A")
+	// The trigger runs as part of COMMIT, and holds it there, deaf to cancellation, until the gate opens.
+	_, err := f.pool.Exec(t.Context(), `
+		CREATE FUNCTION wait_at_gate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			LOOP BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; EXCEPTION WHEN query_canceled THEN END; END LOOP;
+		END $$;
+		CREATE CONSTRAINT TRIGGER gate AFTER INSERT ON lodge.intents INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION wait_at_gate()`)
+	f.must(err)
+	gate, err := f.pool.Begin(t.Context())
+	f.must(err)
+	defer gate.Rollback(t.Context())
+	_, err = gate.Exec(t.Context(), `SELECT pg_advisory_xact_lock(1)`)
+	f.must(err)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result := make(chan error, 1)
+	go func() { result <- f.Submit(ctx, f.run, f.subjects) }()
+	testenv.Eventually(t, "the claim to reach its commit", func() (waiting bool) {
+		f.must(f.pool.QueryRow(t.Context(),
+			`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory')`).Scan(&waiting))
+		return waiting
+	})
+	cancel()
+	f.must(gate.Rollback(t.Context()))
+	if err := <-result; !errors.Is(err, context.Canceled) {
+		t.Errorf("submit: %v, want it cancelled", err)
+	}
+	_, err = f.pool.Exec(t.Context(), `SELECT pg_advisory_xact_lock(1)`) // waits for the commit to end
+	f.must(err)
+	f.want(0, ready)
 }

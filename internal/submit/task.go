@@ -18,6 +18,8 @@ type task struct {
 	register Register
 	// step gathers what has happened since the last commit.
 	step *ledger.Step
+	// permitLapses is when its share of the rate limit is no longer good. It is zero with no limit.
+	permitLapses time.Time
 }
 
 func newTask(t *ledger.Task, run *ledger.Run, register Register) *task {
