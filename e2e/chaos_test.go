@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -92,11 +93,16 @@ func (c chaos) run(t *testing.T) {
 	frozen := s.freezeAtClaim(run, s.source[0].SID)
 	run.signal("approve", map[string]bool{"force": true})
 	workers := []server{s.serve("worker"), s.serve("worker")}
-	wake := sync.OnceFunc(func() {
+	woken := false
+	wakeOnceOvertaken := func() {
+		if woken || !s.hasSecondSpell(s.source[0].SID) {
+			return
+		}
+		woken = true
 		testenv.Eventually(t, "the frozen worker's activity to time out", run.hadActivityTimeOut)
 		frozen.wake()
 		t.Logf("%4.0fs: woke the frozen worker, whose write another had sent", time.Since(began).Seconds())
-	})
+	}
 
 	// Each kill has a share of the writes, and at least one share is left over.
 	share := due / (c.kills + 1)
@@ -125,13 +131,13 @@ func (c chaos) run(t *testing.T) {
 		} else {
 			s.liveStack(stack.HostPID)
 		}
-		if s.hasSecondSpell(s.source[0].SID) {
-			wake()
-		}
+		wakeOnceOvertaken()
 	}
 	pace.allow(math.MaxInt, 0)
 	run.awaitCompletion()
-	wake()
+	if wakeOnceOvertaken(); !woken {
+		t.Error("nobody sent the frozen worker's write")
+	}
 
 	tally := traffic()
 	t.Logf("in %s, with kills %v: %+v", time.Since(began).Round(time.Second), kills, tally)
@@ -208,7 +214,8 @@ const pacedLatency = 10 * time.Millisecond
 type pacer struct {
 	register http.Handler
 
-	mutex                sync.Mutex
+	mutex sync.Mutex
+	// reached is closed when countdown more writes have passed.
 	allowance, countdown int
 	reached              chan struct{}
 }
@@ -320,7 +327,7 @@ func (r *parkedRun) connect(worker server) {
 	})
 	r.s.must(err)
 	r.s.t.Cleanup(r.client.Close)
-	r.firstExecution = r.client.GetWorkflow(r.s.t.Context(), r.id, "").GetRunID()
+	r.firstExecution = cmp.Or(r.firstExecution, r.client.GetWorkflow(r.s.t.Context(), r.id, "").GetRunID())
 }
 
 func (r *parkedRun) signal(name string, payload any) {

@@ -82,6 +82,11 @@ func (s *site) freezeAtClaim(run *parkedRun, sid string) frozenWorker {
 // which waits for any write that it has in flight.
 func (w frozenWorker) wake() {
 	w.t.Helper()
+	select {
+	case <-w.exited:
+		w.t.Fatalf("the frozen worker has ended: %v", w.cmd.ProcessState)
+	default:
+	}
 	heard := len(w.stderr.String())
 	w.trap.release()
 	w.signal(syscall.SIGCONT)

@@ -9,6 +9,7 @@ import (
 	"github.com/lodge/lodge/internal/register/sample"
 	"github.com/lodge/lodge/internal/register/sandbox"
 	"github.com/lodge/lodge/internal/report"
+	"github.com/lodge/lodge/internal/testenv"
 )
 
 func TestTwoWorkersUseTheWholeRateLimitAndNoMore(t *testing.T) {
@@ -20,17 +21,21 @@ func TestTwoWorkersUseTheWholeRateLimitAndNoMore(t *testing.T) {
 	run.signal("retry", nil)
 	// The run takes three minutes and little work, so it is under way before the test queues for a turn.
 	t.Parallel()
+	for sent := s.writes(); sent < trainees; sent = s.writes() {
+		testenv.Eventually(t, "another trainee to be sent", func() bool { return s.writes() > sent })
+	}
+	// If the queue was long, the two workers have reached commandTimeout.
+	run.connect(s.serve("worker"))
 	run.awaitCompletion()
 
 	if _, writes, throttled := s.sandbox.Counts(); throttled != 0 || writes != trainees {
 		t.Errorf("%d writes and %d requests answered 429, want %d and 0", writes, throttled, trainees)
 	}
-	spent := map[time.Time]int{}
-	for _, request := range s.sandbox.Requests() {
+	requests, spent := s.sandbox.Requests(), map[time.Time]int{}
+	for _, request := range requests {
 		spent[request.Time.Truncate(time.Minute)]++
 	}
 	// The run had only part of the minutes in which it began and finished sending.
-	requests := s.sandbox.Requests()
 	began := requests[slices.IndexFunc(requests, isWriteRequest)].Time.Truncate(time.Minute)
 	finished := requests[len(requests)-1].Time.Truncate(time.Minute)
 	full := 0
@@ -50,7 +55,7 @@ func TestTwoWorkersUseTheWholeRateLimitAndNoMore(t *testing.T) {
 		byWorker[attempt.GetIdentity()]++
 	}
 	t.Logf("trainees sent by each worker: %v", slices.Collect(maps.Values(byWorker)))
-	if len(byWorker) != 2 {
+	if len(byWorker) < 2 {
 		t.Errorf("%d workers sent trainees, want the limit shared by 2", len(byWorker))
 	}
 	// A further plan could have to wait for the next minute.
