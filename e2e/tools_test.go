@@ -64,7 +64,7 @@ func TestCheck(t *testing.T) {
 	}
 	for _, command := range []string{"check", "plan"} {
 		text := s.start(command).wait(3).stdout.String()
-		if strings.Count(text, "Femail") != 1 || !strings.Contains(text, "5 rows: trainees.csv line 2") || !strings.Contains(text, "Female") {
+		if strings.Count(strings.ToLower(text), "femail") != 1 || !strings.Contains(text, "5 rows: trainees.csv line 2") || !strings.Contains(text, "Female") {
 			t.Errorf("%s should give the code once, with its count and the nearest label:\n%s", command, text)
 		}
 	}

@@ -79,6 +79,9 @@ type Change struct {
 	Message  string               `json:"message"`
 	RemoteID string               `json:"remote_id,omitempty"`
 	Fields   []record.FieldChange `json:"fields,omitempty"`
+
+	// follows is set on a child that is held only until its root is created. Its root speaks for it.
+	follows bool
 }
 
 // Answer is one approval or rejection.
@@ -161,10 +164,14 @@ func (report *Report) add(namer Namer, s *record.Subject, changes []record.Chang
 			report.Records = append(report.Records, entry)
 		}
 	}
+	rootWaits := slices.ContainsFunc(changes, func(c record.Change) bool {
+		return c.Ref == root && c.Kind == record.KindCreate && c.State != record.StateConfirmed
+	})
 	for _, c := range changes {
 		report.Changes = append(report.Changes, Change{
 			ID: c.ID, Subject: subjectOf(c.Ref), Kind: c.Kind, State: c.State,
 			Flags: orEmpty(c.Flags), Code: c.Code, Message: c.Message, RemoteID: c.RemoteID, Fields: c.Fields,
+			follows: rootWaits && c.Ref != root && c.State == record.StateHeld,
 		})
 	}
 }
@@ -177,11 +184,11 @@ func orEmpty[T any](list []T) []T {
 	return list
 }
 
-// Count returns the number of changes in any of the states.
+// Count returns the number of changes in any of the states, without those that only wait for their root.
 func (report *Report) Count(states ...record.State) int {
 	n := 0
 	for i := range report.Changes {
-		if slices.Contains(states, report.Changes[i].State) {
+		if c := &report.Changes[i]; slices.Contains(states, c.State) && !c.follows {
 			n++
 		}
 	}

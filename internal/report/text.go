@@ -80,7 +80,7 @@ func (report *Report) WriteText(w io.Writer, schema record.Schema, style Style) 
 
 func (p *page) lists(report *Report) {
 	for _, section := range sections {
-		changes := slices.DeleteFunc(slices.Clone(report.Changes), func(c Change) bool { return !slices.Contains(section.states, c.State) })
+		changes := slices.DeleteFunc(slices.Clone(report.Changes), func(c Change) bool { return !slices.Contains(section.states, c.State) || c.follows })
 		p.changes(section.heading, changes)
 	}
 	p.problems(report.Causes())

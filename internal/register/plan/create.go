@@ -61,7 +61,7 @@ func (p *pass) obstacle(student *record.Record) (record.Code, string) {
 	needsDegree := rules.NeedsDegree(student.Values["training_route"])
 	switch {
 	case student.Status == record.StatusError:
-		return CodeStudentError, "The trainee's row has errors. Correct them in the source, and run again."
+		return CodeStudentError, "The trainee's row has errors, so nothing of theirs is sent. Correct the source, and run again."
 	case len(p.Terms.Lookalikes) > 0:
 		return CodePossibleMatch, PossibleMatch(p.SID, p.Terms.Lookalikes)
 	case needsDegree && len(degrees) == 0:
