@@ -4,7 +4,7 @@ GOLANGCI_LINT := bin/tools/golangci-lint
 # One static binary, and one build cache for every target.
 export CGO_ENABLED := 0
 
-.PHONY: build demo test soak lint postgres
+.PHONY: build demo test soak mutate lint postgres
 
 ## build: write bin/lodge
 build:
@@ -21,6 +21,10 @@ test: postgres
 ## soak: the long versions of the randomised tests
 soak: postgres
 	LODGE_SOAK=1 go test -timeout 0 -run 'Soak' -v ./...
+
+## mutate: check that the tests fail without the claim, the settle wait or the read-back
+mutate: postgres
+	scripts/mutate.sh
 
 ## lint: go vet and golangci-lint, on tests too
 lint:
