@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/viper"
 
+	"github.com/lodge/lodge/internal/extract"
 	"github.com/lodge/lodge/internal/source"
 )
 
@@ -57,6 +58,8 @@ type Source struct {
 	// URL is the PostgreSQL database that queries run in.
 	URL                           string
 	Trainees, Degrees, Placements source.Spec
+	// Mappings fit each table's own columns and codes to Register's.
+	Mappings struct{ Trainees, Degrees, Placements extract.Mapping }
 }
 
 // Load reads the settings in the file at path, overridden by the environment. An empty path
@@ -74,7 +77,7 @@ func Load(path string) (*Config, error) {
 	config := &Config{}
 	settings := config.settings(filepath.Dir(path))
 	values := viper.New()
-	err = readFile(values, path, settings)
+	err = readFile(values, path, settings, config.structures(path))
 	absent := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case absent && named:
@@ -111,22 +114,23 @@ func (c *Config) missing() *requirement {
 	case c.Register.URL == "":
 		return &requirement{"register.url", "the address of Register's API or of a sandbox, such as " + exampleRegisterURL}
 	case c.Register.Source.Trainees.IsZero():
-		return &requirement{"register.source.trainees.file", "a CSV file of trainees, or set register.source.trainees.query instead"}
+		return &requirement{"register.source.trainees.file", "a CSV file or workbook of trainees, or set register.source.trainees.query instead"}
 	}
 	return nil
 }
 
 // namedSpec is a table's source, with its key.
 type namedSpec struct {
-	key  string
-	spec *source.Spec
+	key     string
+	spec    *source.Spec
+	mapping *extract.Mapping
 }
 
 func (s *Source) specs() []namedSpec {
 	return []namedSpec{
-		{"register.source.trainees", &s.Trainees},
-		{"register.source.degrees", &s.Degrees},
-		{"register.source.placements", &s.Placements},
+		{"register.source.trainees", &s.Trainees, &s.Mappings.Trainees},
+		{"register.source.degrees", &s.Degrees, &s.Mappings.Degrees},
+		{"register.source.placements", &s.Placements, &s.Mappings.Placements},
 	}
 }
 
@@ -138,11 +142,15 @@ func (s *Source) resolve() error {
 		case file && !query:
 			table.spec.Query = ""
 		case query && !file:
-			table.spec.File = ""
+			table.spec.File, table.spec.Sheet = "", ""
 		}
 		switch {
 		case table.spec.File != "" && table.spec.Query != "":
 			return fmt.Errorf("%s has both a file and a query: keep one", table.key)
+		case table.spec.Sheet != "" && table.spec.File == "":
+			return fmt.Errorf("%s has a sheet but no file: set %s.file to the workbook, or remove the sheet", table.key, table.key)
+		case table.spec.IsZero() && len(table.mapping.Columns) > 0:
+			return fmt.Errorf("%s has columns but no source: give it a file or a query", table.key)
 		case table.spec.Query != "" && s.URL == "":
 			return fmt.Errorf("%s.query needs a database to run in: set register.source.url to a URL such as %s", table.key, exampleDatabaseURL)
 		}

@@ -17,7 +17,7 @@ import (
 
 // readFile gives viper the file's values exactly as they were typed. Left to itself it would
 // turn 010 into 8, and pass over unknown keys.
-func readFile(values *viper.Viper, path string, settings []setting) error {
+func readFile(values *viper.Viper, path string, settings []setting, structures []structure) error {
 	data, err := os.ReadFile(path) //nolint:gosec // The user names their own configuration file.
 	if err != nil {
 		return fmt.Errorf("read the configuration file: %w", err)
@@ -34,8 +34,11 @@ func readFile(values *viper.Viper, path string, settings []setting) error {
 		return fmt.Errorf("%s holds more than one YAML document: remove the --- line between them", path)
 	}
 
-	w := walker{values: values, seen: map[string]bool{}}
+	w := walker{values: values, structures: structures, seen: map[string]bool{}}
 	for _, s := range settings {
+		w.keys = append(w.keys, s.key)
+	}
+	for _, s := range structures {
 		w.keys = append(w.keys, s.key)
 	}
 	if err := w.section("", document.Content[0]); err != nil {
@@ -46,9 +49,10 @@ func readFile(values *viper.Viper, path string, settings []setting) error {
 
 // walker checks a document's keys and shapes against the known settings.
 type walker struct {
-	values *viper.Viper
-	keys   []string
-	seen   map[string]bool
+	values     *viper.Viper
+	keys       []string
+	structures []structure
+	seen       map[string]bool
 }
 
 // section reads the mapping whose keys start with prefix, which is empty or ends in a dot.
@@ -73,6 +77,12 @@ func (w *walker) section(prefix string, node *yaml.Node) error {
 		}
 		w.seen[key] = true
 
+		if i := slices.IndexFunc(w.structures, func(s structure) bool { return s.key == key }); i >= 0 {
+			if err := w.structures[i].decode(key, value); err != nil {
+				return err
+			}
+			continue
+		}
 		isSetting := slices.Contains(w.keys, key)
 		switch {
 		case isSetting && value.Kind != yaml.ScalarNode:
@@ -97,11 +107,12 @@ func (w *walker) children(prefix string) []string {
 	var names []string
 	for _, key := range w.keys {
 		if rest, ok := strings.CutPrefix(key, prefix); ok {
-			child, _, _ := strings.Cut(rest, ".")
-			names = append(names, child)
+			if child, _, _ := strings.Cut(rest, "."); !slices.Contains(names, child) {
+				names = append(names, child)
+			}
 		}
 	}
-	return slices.Compact(names)
+	return names
 }
 
 func (w *walker) unknown(prefix, name string) error {

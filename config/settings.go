@@ -54,6 +54,7 @@ func (c *Config) settings(dir string) []setting {
 	for _, table := range r.Source.specs() {
 		settings = append(settings,
 			setting{table.key + ".file", "", sourceFile(&table.spec.File, dir)},
+			setting{table.key + ".sheet", "", name(&table.spec.Sheet)},
 			setting{table.key + ".query", "", query(&table.spec.Query)})
 	}
 	return settings

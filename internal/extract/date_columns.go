@@ -69,7 +69,7 @@ func doubtDates(table *source.Table, columns []column) {
 	var unproven []*column
 	for i := range columns {
 		c := &columns[i]
-		if c.Kind != Date {
+		if c.Kind != Date || c.position < 0 || c.constant != "" {
 			continue
 		}
 		dayFirst := false

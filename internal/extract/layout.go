@@ -24,6 +24,7 @@ const (
 	CodeTwoDigitYear      record.Code = "two_digit_year"
 	CodeMonthFirstDate    record.Code = "month_first_date"
 	CodeAmbiguousDate     record.Code = "ambiguous_date"
+	CodeUnmapped          record.Code = "unmapped_code"
 	CodeUnusedColumns     record.Code = "unused_columns"
 )
 
@@ -59,7 +60,14 @@ type Field struct {
 	// Borrowed marks a column that belongs to another record of the same row, so
 	// that a value there is no sign that this record exists.
 	Borrowed bool
+
+	// The rest is set by Mapping.Apply.
+	heading, constant, fallback string
+	codes                       *translation
 }
+
+// isSupplied reports whether the field has a value even with no column.
+func (f Field) isSupplied() bool { return f.constant != "" || f.fallback != "" }
 
 func (f Field) column() string {
 	if f.Column != "" {
@@ -93,7 +101,7 @@ func (l Layout) Columns() []string {
 func (l Layout) check(table *source.Table) error {
 	required := []string{l.SIDColumn}
 	for _, field := range l.Fields {
-		if field.Required && field.column() != l.SIDColumn {
+		if field.Required && !field.isSupplied() && field.column() != l.SIDColumn {
 			required = append(required, field.column())
 		}
 	}
@@ -103,10 +111,10 @@ func (l Layout) check(table *source.Table) error {
 	}
 	for _, heading := range table.Unused {
 		if nearest, likely := source.Nearest(heading, missing); likely {
-			return fmt.Errorf("%s has no %s column: add what is missing, and rename %q if it is meant to be %s", table.Name, list(missing, "or"), heading, nearest)
+			return fmt.Errorf("%s has no %s column: add what is missing, and map or rename %q if it is meant to be %s", table.Name, list(missing, "or"), heading, nearest)
 		}
 	}
-	return fmt.Errorf("%s has no %s column: add what is missing, or rename the columns that hold it", table.Name, list(missing, "or"))
+	return fmt.Errorf("%s has no %s column: add what is missing, name your own heading for it under columns in the settings, or give it a value under constants", table.Name, list(missing, "or"))
 }
 
 // UnusedColumns returns one warning that names every column the table has and nothing reads,
@@ -125,7 +133,7 @@ func UnusedColumns(table *source.Table, known []string) []record.Problem {
 	}
 	return []record.Problem{{
 		Code: CodeUnusedColumns, Severity: record.SeverityWarning,
-		Message: fmt.Sprintf("%s: nothing is read from %s; rename any column that holds a field, and ignore or remove the rest", table.Name, list(names, "or")),
+		Message: fmt.Sprintf("%s: nothing is read from %s; map or rename any column that holds a field, and list the rest under ignore in the settings", table.Name, list(names, "or")),
 	}}
 }
 

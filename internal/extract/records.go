@@ -39,18 +39,26 @@ type reader struct {
 	columns []column
 }
 
-// column is a field that the table has.
+// column is a field that the table has, or that the mapping supplies.
 type column struct {
 	Field
+	// position is negative if the table lacks the column.
 	position int
 	// doubt, if set, is why a date such as 03/04/2024 cannot be taken as day-first here.
 	doubt string
 }
 
+func (c *column) cell(row source.Row) string {
+	if c.position < 0 {
+		return ""
+	}
+	return row.Cells[c.position]
+}
+
 func newReader(table *source.Table, layout Layout) reader {
 	r := reader{Layout: layout, sid: slices.Index(table.Columns, layout.SIDColumn)}
 	for _, field := range layout.Fields {
-		if position := slices.Index(table.Columns, field.column()); position >= 0 {
+		if position := slices.Index(table.Columns, field.column()); position >= 0 || field.isSupplied() {
 			r.columns = append(r.columns, column{Field: field, position: position})
 		}
 	}
@@ -64,7 +72,7 @@ func (r *reader) holdsRecord(row source.Row) bool {
 		return true
 	}
 	for i := range r.columns {
-		if c := &r.columns[i]; !c.Borrowed && row.Cells[c.position] != "" {
+		if c := &r.columns[i]; !c.Borrowed && c.cell(row) != "" {
 			return true
 		}
 	}
@@ -97,14 +105,14 @@ func (r *reader) read(origin string, row source.Row) record.Record {
 	rec.Values = make(record.Values, min(filled, len(r.columns)))
 	for i := range r.columns {
 		c := &r.columns[i]
-		value, problem := readCell(row.Cells[c.position], c.Kind, c.doubt)
+		value, problem := c.read(c.cell(row))
 		if value != "" {
 			rec.Values[c.Name] = value
 		} else if problem == nil && c.Required {
 			problem = &fault{record.CodeRequired, "is required but has no value; fill it in"}
 		}
 		if problem != nil && c.position != r.sid {
-			AddError(&rec, problem.code, c.Name, c.column()+" "+problem.text)
+			AddError(&rec, problem.code, c.Name, c.label()+" "+problem.text)
 		}
 	}
 	rec.Key = r.Table.Key(rec.Values)

@@ -28,7 +28,7 @@ func faultf(code record.Code, format string, args ...any) *fault {
 
 var (
 	scientific     = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[Ee]\+(\d+)$`)
-	formulaError   = regexp.MustCompile(`^(#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)|#{3,})$`)
+	formulaError   = regexp.MustCompile(`^(#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|FIELD!|BLOCKED!|CONNECT!|BUSY!|UNKNOWN!|GETTING_DATA)|#{3,})$`)
 	groupedDigits  = regexp.MustCompile(`^[1-9]\d{0,2}([,. ]\d{3})+$`)
 	emptyDecimals  = regexp.MustCompile(`^(\d[\d,. ]*)[.,]0{1,2}$`)
 	groupSeparator = strings.NewReplacer(",", "", ".", "", " ", "")
@@ -62,7 +62,7 @@ func readCell(cell string, kind Kind, doubt string) (string, *fault) {
 	case cell[0] == '#' && formulaError.MatchString(cell):
 		return cell, faultf(CodeSpreadsheetDamage, "is %s, which a spreadsheet shows in place of a value; correct the formula or widen the column, and save again", cell)
 	case strings.Contains(cell, "+") && scientific.MatchString(cell):
-		return cell, faultf(CodeSpreadsheetDamage, "is %s: a spreadsheet has turned it into scientific notation and lost digits; export it again, with the column formatted as text", cell)
+		return cell, faultf(CodeSpreadsheetDamage, "is %s: a spreadsheet has stored it as a number, in scientific notation, and lost digits; export it again, with the column formatted as text", cell)
 	}
 
 	switch kind {

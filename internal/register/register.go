@@ -95,7 +95,9 @@ func (r *Return) Validate(extract *record.Extract, reference []byte) (err error)
 		return fmt.Errorf("read Register's code lists: %w", err)
 	}
 	fields.Validate(extract.Records, checker)
-	return nil
+	unknown, err := fields.UnknownTargets(context.Background(), r.settings.Source, checker.Codes)
+	extract.Notices = append(extract.Notices, unknown...)
+	return err
 }
 
 // Normalise implements engine.Return.

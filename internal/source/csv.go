@@ -6,16 +6,16 @@ import (
 	"strings"
 )
 
-func parseCSV(name, text string, columns []string) (*Table, error) {
+func parseCSV(name, text string, request Request) (*Table, error) {
 	if start := text[:min(len(text), 8)]; strings.Contains(start, "\x00") {
 		return nil, fmt.Errorf("%s is not UTF-8 text, and has no byte-order mark to say that it is UTF-16: save it as CSV UTF-8", name)
 	}
-	head, err := findHeader(name, text, columns)
+	head, err := findHeader(name, text, request)
 	if err != nil {
 		return nil, err
 	}
 	table := &Table{Name: name, unit: "line"}
-	positions, err := table.bind(head.cells, newVocabulary(columns))
+	positions, err := table.bind(head.cells, request)
 	if err != nil {
 		return nil, err
 	}

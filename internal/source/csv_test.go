@@ -209,7 +209,7 @@ func FuzzParseCSV(f *testing.F) {
 		if err != nil {
 			return
 		}
-		table, err := parseCSV("f.csv", text, testColumns)
+		table, err := parseCSV("f.csv", text, Request{Columns: testColumns})
 		if err != nil {
 			return
 		}

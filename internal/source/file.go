@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -30,22 +29,40 @@ func (s stamp) check() error {
 	return nil
 }
 
-func readFile(path string, request Request) (*Table, stamp, error) {
-	data, read, err := load(path, request.Name)
+// file is a file as it was at one moment: a workbook, or else text.
+type file struct {
+	stamp
+	name string
+	book *workbook
+	text string
+}
+
+func openFile(path, table string) (*file, error) {
+	data, read, err := load(path, table)
 	if err != nil {
-		return nil, read, err
+		return nil, err
 	}
 	// A file caught half written is better reported as that than by what is wrong with the half.
 	if err := read.check(); err != nil {
-		return nil, read, err
+		return nil, err
 	}
-	name := filepath.Base(path)
-	text, err := decode(name, data)
-	if err != nil {
-		return nil, read, err
+	f := &file{stamp: read, name: filepath.Base(path)}
+	if isWorkbook(data) {
+		f.book, err = openWorkbook(f.name, data)
+	} else {
+		f.text, err = decode(f.name, data)
 	}
-	table, err := parseCSV(name, text, request.Columns)
-	return table, read, err
+	return f, err
+}
+
+func (f *file) table(request Request) (*Table, error) {
+	switch {
+	case f.book != nil:
+		return f.book.table(request)
+	case request.Spec.Sheet != "":
+		return nil, fmt.Errorf("%s is not an Excel workbook, so it has no sheet %q: remove the sheet setting of the %s", f.name, request.Spec.Sheet, request.Name)
+	}
+	return parseCSV(f.name, f.text, request)
 }
 
 func load(path, table string) ([]byte, stamp, error) {
@@ -56,7 +73,7 @@ func load(path, table string) ([]byte, stamp, error) {
 	case err != nil:
 		return nil, stamp{}, fmt.Errorf("read the %s file: %w", table, err)
 	case !info.Mode().IsRegular():
-		return nil, stamp{}, fmt.Errorf("the %s file %s is not an ordinary file: name a CSV file", table, path)
+		return nil, stamp{}, fmt.Errorf("the %s file %s is not an ordinary file: name a CSV file or a workbook", table, path)
 	case info.Size() > MaxFileBytes:
 		return nil, stamp{}, fmt.Errorf("the %s file %s is larger than the limit of %d MB: narrow it to one reporting period", table, path, MaxFileBytes>>20)
 	}
@@ -77,9 +94,6 @@ func load(path, table string) ([]byte, stamp, error) {
 
 // decode returns a file's text, with every line ending in \n.
 func decode(name string, data []byte) (string, error) {
-	if isWorkbook(data) {
-		return "", fmt.Errorf("%s is an Excel workbook or another archive, which Lodge does not read: save the sheet as CSV UTF-8", name)
-	}
 	decoded, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	text := strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
 	if err != nil {
@@ -88,9 +102,4 @@ func decode(name string, data []byte) (string, error) {
 	}
 	// Some Windows tools end a file with Ctrl-Z.
 	return strings.TrimSuffix(text, "\x1a"), nil
-}
-
-// isWorkbook recognises the containers of .xlsx and .xls files, whatever the file is called.
-func isWorkbook(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0"))
 }

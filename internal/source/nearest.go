@@ -3,15 +3,18 @@ package source
 // Nearest returns the known name that is the fewest edits from name, ignoring case and
 // punctuation, and whether it is near enough for name to be a likely slip for it.
 func Nearest(name string, known []string) (nearest string, likely bool) {
-	folded := []rune(fold(name))
+	folded := []rune(Fold(name))
 	least := -1
 	for _, candidate := range known {
-		if d := editDistance(folded, []rune(fold(candidate))); least < 0 || d < least {
+		if d := editDistance(folded, []rune(Fold(candidate))); least < 0 || d < least {
 			nearest, least = candidate, d
 		}
 	}
 	return nearest, least >= 0 && least <= min(3, len(folded)/3)
 }
+
+// Distance is the number of edits between two names, ignoring case and punctuation.
+func Distance(a, b string) int { return editDistance([]rune(Fold(a)), []rune(Fold(b))) }
 
 // editDistance counts the letters inserted, removed, replaced or swapped with a neighbour.
 func editDistance(a, b []rune) int {

@@ -96,7 +96,7 @@ func (s *snapshot) query(ctx context.Context, period record.Period, request Requ
 	for i, field := range described {
 		headings[i] = field.Name
 	}
-	positions, err := table.bind(headings, newVocabulary(request.Columns))
+	positions, err := table.bind(headings, request)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Package source reads tables of text from CSV files and PostgreSQL queries.
+// Package source reads tables of text from CSV files, Excel workbooks and PostgreSQL queries.
 //
 // A row that is silently missed looks like a record that no longer applies, so anything
 // that could lose rows fails the whole read. Damage confined to one row is that row's Fault.
@@ -19,18 +19,23 @@ const (
 	MaxRows      = 2_000_000
 	MaxColumns   = 16_384
 	MaxCellBytes = 64 << 10
+
+	MaxUnpackedBytes = 256 << 20
+	MaxWorkbookCells = 10_000_000
 )
 
-// Spec says where a table comes from. At most one of its fields is set.
+// Spec says where a table comes from. At most one of File and Query is set.
 type Spec struct {
-	// File is the path of a CSV file, in which {period} stands for the reporting period.
+	// File is the path of a CSV file or a workbook, in which {period} stands for the reporting period.
 	File string
+	// Sheet is the workbook's sheet. Empty means the one named after the table, or the only one that fits.
+	Sheet string
 	// Query is one SQL statement, which may use @period_start and @period_end.
 	Query string
 }
 
 // IsZero reports whether the table has no source.
-func (s Spec) IsZero() bool { return s == Spec{} }
+func (s Spec) IsZero() bool { return s.File == "" && s.Query == "" }
 
 // Path is the file to read for a period.
 func (s Spec) Path(period record.Period) string {
@@ -44,12 +49,16 @@ type Request struct {
 	Spec Spec
 	// Columns are the columns worth keeping. They also tell a file's header from a title above it.
 	Columns []string
+	// Headings gives the source's own name for some of the Columns. The source must have each.
+	Headings map[string]string
 }
 
 // Table is the result of a Request.
 type Table struct {
-	// Name is the file's base name, or the request's name followed by "query".
+	// Name is the file's base name, with any sheet, or the request's name followed by "query".
 	Name string
+	// Sheet is empty unless the table is from a workbook.
+	Sheet string
 	// Columns are the requested columns that the source has, spelt as they were requested.
 	Columns []string
 	// Unused are the source's other columns, spelt as it has them.
@@ -62,7 +71,7 @@ type Table struct {
 
 // Row is one row of a table.
 type Row struct {
-	// Number is the line of the file that the row starts on, or its place in the query's result.
+	// Number is the line of the file that the row starts on, or its place in the sheet or the query's result.
 	Number int
 	// Cells line up with the table's Columns. They are trimmed, and a null is "".
 	Cells []string
@@ -76,8 +85,8 @@ func (t *Table) Origin(row Row) string {
 }
 
 // Read returns one table for each request, or nil where the request has no source. The tables
-// are one snapshot: queries share a transaction in the database at url, and a file that changes
-// before the last table has been read is an error.
+// are one snapshot: queries share a transaction in the database at url, a file is read once however
+// many tables it holds, and one that changes before the last table has been read is an error.
 func Read(ctx context.Context, url string, period record.Period, requests ...Request) ([]*Table, error) {
 	var db *snapshot
 	defer func() {
@@ -87,16 +96,20 @@ func Read(ctx context.Context, url string, period record.Period, requests ...Req
 	}()
 
 	tables := make([]*Table, len(requests))
-	var stamps []stamp
+	files := map[string]*file{}
 	for i, request := range requests {
 		err := ctx.Err()
 		switch {
 		case err != nil:
 			err = fmt.Errorf("read %s: %w", request.Name, err)
 		case request.Spec.File != "":
-			var read stamp
-			tables[i], read, err = readFile(request.Spec.Path(period), request)
-			stamps = append(stamps, read)
+			path := request.Spec.Path(period)
+			if files[path] == nil {
+				if files[path], err = openFile(path, request.Name); err != nil {
+					return nil, err
+				}
+			}
+			tables[i], err = files[path].table(request)
 		case request.Spec.Query != "":
 			if db == nil {
 				if db, err = openSnapshot(ctx, url); err != nil {
@@ -109,8 +122,8 @@ func Read(ctx context.Context, url string, period record.Period, requests ...Req
 			return nil, err
 		}
 	}
-	for _, read := range stamps {
-		if err := read.check(); err != nil {
+	for _, f := range files {
+		if err := f.check(); err != nil {
 			return nil, err
 		}
 	}

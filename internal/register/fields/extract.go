@@ -25,10 +25,13 @@ func Extract(ctx context.Context, src config.Source, period record.Period) (reco
 	if src.Trainees.IsZero() {
 		return record.Extract{}, errors.New("there is no source of trainees: set register.source.trainees.file or register.source.trainees.query")
 	}
-	requests := []source.Request{
-		{Name: "trainees", Spec: src.Trainees, Columns: slices.Concat(tableLayout(Student, sidColumn).Columns(), templateColumns(Degree), templateColumns(Placement))},
-		{Name: "degrees", Spec: src.Degrees, Columns: tableLayout(Degree, sidColumn).Columns()},
-		{Name: "placements", Spec: src.Placements, Columns: tableLayout(Placement, sidColumn).Columns()},
+	inputs, err := loadInputs(ctx, src)
+	if err != nil {
+		return record.Extract{}, err
+	}
+	requests := make([]source.Request, len(inputs))
+	for i, in := range inputs {
+		requests[i] = in.mapping.Request(in.name, in.spec, in.layout().Columns())
 	}
 	tables, err := source.Read(ctx, src.URL, period, requests...)
 	if err != nil {
@@ -41,6 +44,7 @@ func Extract(ctx context.Context, src config.Source, period record.Period) (reco
 	for i, schema := range Schema {
 		entity, own := schema.Entity, tables[i]
 		if own != nil {
+			own.Unused = slices.DeleteFunc(own.Unused, inputs[i].mapping.Ignores)
 			result.Notices = append(result.Notices, extract.UnusedColumns(own, requests[i].Columns)...)
 		}
 		if own != nil && entity != Student && hasValues(trainees, templateColumns(entity)) {
@@ -51,12 +55,16 @@ func Extract(ctx context.Context, src config.Source, period record.Period) (reco
 		if len(layouts) == 0 {
 			continue
 		}
+		mapping := inputs[slices.Index(tables, table)].mapping
+		for j := range layouts {
+			layouts[j] = mapping.Apply(layouts[j])
+		}
 		records, err := extract.Records(table, layouts...)
 		if err != nil {
 			return record.Extract{}, err
 		}
 		if own != nil && entity == Placement && !hasAny(own, "urn", "name") {
-			return record.Extract{}, fmt.Errorf("%s has neither a urn nor a name column: add one, or rename the column that holds it", own.Name)
+			return record.Extract{}, fmt.Errorf("%s has neither a urn nor a name column: add one, or name your own heading for it under columns in the settings", own.Name)
 		}
 		for j := range records {
 			complete(&records[j])

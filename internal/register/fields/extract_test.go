@@ -199,7 +199,7 @@ func TestUnusedColumnsGiveOneNotice(t *testing.T) {
 	check(t, []record.Entity{Student}, got.Sourced)
 	check(t, []record.Problem{{
 		Code: "unused_columns", Severity: record.SeverityWarning,
-		Message: `trainees.csv: nothing is read from "Middle Name" (did you mean middle_names?) or "Tutor"; rename any column that holds a field, and ignore or remove the rest`,
+		Message: `trainees.csv: nothing is read from "Middle Name" (did you mean middle_names?) or "Tutor"; map or rename any column that holds a field, and list the rest under ignore in the settings`,
 	}}, got.Notices)
 }
 

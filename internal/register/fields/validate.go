@@ -20,7 +20,7 @@ const (
 )
 
 // Validate adds to each record the problems that Register would find in it, and those that
-// Register would let through at the cost of a value. It also restores leading zeros to codes.
+// Register would let through at the cost of a value. It also turns labels into codes, and restores their zeros.
 // A field gets at most one error, the first found, so repeating the call adds nothing.
 // With no checker.Codes, no code is refused as unknown.
 func Validate(records []record.Record, checker rules.Checker) {
@@ -38,6 +38,7 @@ func Validate(records []record.Record, checker rules.Checker) {
 			report(rec, checker.Trainee(v))
 			report(rec, checker.Disclosure(v))
 		case Degree:
+			chooseDegreeType(rec)
 			checkDegreeCountry(rec)
 			report(rec, checker.Degree(v))
 		case Placement:
@@ -126,10 +127,23 @@ func checkInitiative(rec *record.Record) {
 	}
 }
 
+// chooseDegreeType lets one column be mapped to both of Register's fields for a degree's type.
+func chooseDegreeType(rec *record.Record) {
+	if both := rec.Values["uk_degree"]; both == "" || both != rec.Values["non_uk_degree"] {
+		return
+	}
+	other := "uk_degree"
+	if rules.IsUKDegree(rec.Values) {
+		other = "non_uk_degree"
+	}
+	delete(rec.Values, other)
+	rec.Problems = slices.DeleteFunc(rec.Problems, func(p record.Problem) bool { return p.Field == other })
+}
+
 // checkDegreeCountry catches a degree from abroad that Register would file as a UK one.
 func checkDegreeCountry(rec *record.Record) {
 	country := rec.Values["country"]
-	if rec.Values["institution"] != "" && country != countryGB && !rules.IsUKDegree(rules.Values{"country": country}) {
+	if rec.Values["institution"] != "" && !hasError(rec, "institution") && country != countryGB && !rules.IsUKDegree(rules.Values{"country": country}) {
 		addError(rec, codeDiscarded, "country", fmt.Sprintf(
 			"country (%q) would be discarded, because Register takes any degree with an institution to be a UK one; remove institution for a non-UK degree, or country for a UK one", country))
 	}
