@@ -88,8 +88,8 @@ func TestARunOutlivesItsWorkersAndLookingDoesNotResumeIt(t *testing.T) {
 	for _, args := range [][]string{{"plan"}, {"plan", "--offline"}, {"status"}, {"status", run}} {
 		s.start(args...).wait(0)
 	}
-	if r := s.status(run); r.State != record.RunRunning || o.activitiesOnOffer(run) != writesAtOnce {
-		t.Fatalf("the run is %s, want it running, with its work untouched", r.State)
+	if r, left := s.status(run), o.activitiesOnOffer(run); r.State != record.RunRunning || left != writesAtOnce {
+		t.Fatalf("the run is %s with %d activities on offer, want it running with %d", r.State, left, writesAtOnce)
 	}
 	s.wantWritesEver(writesAtOnce)
 
