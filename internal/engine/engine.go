@@ -117,11 +117,13 @@ type Engine struct {
 	Return Return
 	Ledger *ledger.Ledger
 	budget *ledger.Budget
+	// started is when this process took up the return.
+	started time.Time
 }
 
 // New returns the engine for a return and its ledger.
 func New(r Return, l *ledger.Ledger) *Engine {
-	return &Engine{Return: r, Ledger: l, budget: l.Budget(r.Settings().RateLimit)}
+	return &Engine{Return: r, Ledger: l, budget: l.Budget(r.Settings().RateLimit), started: time.Now()}
 }
 
 // Connect opens a session that draws on the shared rate limit.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/lodge/lodge/internal/record"
 )
@@ -13,6 +14,8 @@ const (
 	batchSize = 100
 	// batchesPerRound bounds the work between two looks at signals and unknown outcomes.
 	batchesPerRound = 50
+	// maxListAge is how long after listing the register a run goes on creating roots without looking again.
+	maxListAge = 10 * time.Minute
 )
 
 // Settle finds out what became of writes that earlier runs left in flight. Until Unknown is zero
@@ -68,6 +71,10 @@ func (e *Engine) Next(ctx context.Context, id string) (Progress, error) {
 			return err
 		}
 		if err := e.releaseApproved(ctx, t.run); err != nil {
+			return err
+		}
+		// A process that has started since the last look cannot tell what has happened to the ledger.
+		if err := t.sender.LookAgain(ctx, t.run, min(maxListAge, time.Since(e.started))); err != nil {
 			return err
 		}
 		size := batchSize

@@ -68,7 +68,7 @@ func (l *Ledger) SavePlan(ctx context.Context, run *Run, plan *Plan) error {
 			return err
 		}
 		tag, err := tx.Exec(ctx, `
-			UPDATE lodge.runs SET submitted_through = $3, counts = $4, notices = $5, unchanged = $6
+			UPDATE lodge.runs SET observed_at = now(), submitted_through = $3, counts = $4, notices = $5, unchanged = $6
 			WHERE scope_id = $1 AND id = $2 AND state = 'running' AND submitted_through IS NULL`,
 			l.id, run.ID, plan.Through, plan.Counts, plan.Notices, unchanged)
 		if err != nil || tag.RowsAffected() == 0 {

@@ -178,6 +178,16 @@ func TestDuplicateReplies(t *testing.T) {
 		w.expect(send, 2, []string{"create student confirmed adopted", "create degree confirmed adopted", "create placement confirmed adopted", "create placement confirmed"})
 		w.inStep()
 	})
+	t.Run("a run that has been away looks again, and needs no 409", func(t *testing.T) {
+		w := newWorld(t)
+		w.Source = append(w.Source, postgraduate(2))
+		send := planned(w)
+		w.byHand(postgraduate(1), record.Values{"training_route": "03"})
+		w.byHand(postgraduate(2), record.Values{"training_route": "03", "provider_trainee_id": ""})
+		w.Advance(hour)
+		w.expect(send, 0, with(heldChildren, "create student held possible_match", "amend student proposed adopted_differs",
+			"create student confirmed adopted", "create degree confirmed adopted", "create placement confirmed adopted", "create placement confirmed adopted"))
+	})
 	t.Run("a 409 for someone with other IDs is held", func(t *testing.T) {
 		w := newWorld(t)
 		send := planned(w)

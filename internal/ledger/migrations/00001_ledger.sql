@@ -33,6 +33,8 @@ CREATE TABLE lodge.runs (
     started_by        text NOT NULL,
     started_at        timestamptz NOT NULL DEFAULT clock_timestamp(),
     finished_at       timestamptz,
+    -- When it last looked in the register for the roots that it means to create.
+    observed_at       timestamptz,
     -- Null until the plan is stored: the last submitted version that the plan saw.
     submitted_through bigint,
     counts            json,

@@ -105,6 +105,7 @@ func (w *World) Advance(d time.Duration) {
 	_, err := w.Pool.Exec(context.WithoutCancel(w.T.Context()), `
 		WITH a AS (UPDATE lodge.intents SET deadline = deadline - $1::interval),
 			b AS (UPDATE lodge.tasks SET read_at = read_at - $1::interval),
+			r AS (UPDATE lodge.runs SET observed_at = observed_at - $1::interval WHERE finished_at IS NULL),
 			c AS (UPDATE lodge.proposals SET expires_at = expires_at - $1::interval)
 		UPDATE lodge.scopes SET turn_until = turn_until - $1::interval`, d)
 	w.Must(err)
