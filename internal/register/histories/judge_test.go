@@ -66,6 +66,12 @@ func (h *history) observeStaff(s *student) {
 	for _, m := range h.look(func(sandbox.Trainee) *student { return s }) {
 		if m.added {
 			m.adoptable()
+			for _, ours := range h.children(m.trainee, fields.Placement) {
+				// Staff have doubled one that Lodge has yet to see, so it may link either.
+				if m.entity == fields.Placement && !ours.confirmed && ours.standsFor(m.values) {
+					ours.foreign = true
+				}
+			}
 		}
 		if m.before == nil {
 			continue
