@@ -59,7 +59,7 @@ Exit status: 0 nothing needs a person; 3 finished, but something does;
 	root.PersistentFlags().String("config", "", "settings file (default lodge.yaml)")
 	root.PersistentFlags().Bool("verbose", false, "log what the worker and its libraries are doing, on standard error")
 	root.AddCommand(
-		newDemoCommand(), newCheckCommand(), newPlanCommand(), newRunCommand(),
+		newDemoCommand(), newInitCommand(), newCheckCommand(), newPlanCommand(), newRunCommand(),
 		newAnswerCommand(record.Approve), newAnswerCommand(record.Reject),
 		newStatusCommand(), newRetryCommand(), newCancelCommand(),
 		newLinkCommand(), newUnlinkCommand(), newResolveCommand(), newOverrideCommand(), newExportCommand(),

@@ -1,0 +1,19 @@
+# Lodge's settings. Relative paths start at this file, and any single value can be set in the
+# environment instead: register.url is LODGE_REGISTER_URL.
+
+# What has been submitted is kept under this name, so settle it before the first real run.
+institution: my-university
+
+# With neither of these, Lodge runs its own PostgreSQL and Temporal under data_dir.
+# database: {url: "postgres://lodge@db.example.org/lodge"}
+# temporal: {address: "temporal.example.org:7233", namespace: default}
+data_dir: .lodge
+
+register:
+  # This is `lodge sandbox`, a stand-in for Register on this machine. For the real thing, give
+  # DfE's address and token, and a new data_dir.
+  url: http://127.0.0.1:8600/api/v2026.1
+  token_file: register.token
+  rate_limit: 100   # requests a minute
+
+  source:
