@@ -85,7 +85,7 @@ func (t *Table) checkMapped(request Request) error {
 			continue
 		}
 		hint := ""
-		if nearest, _ := Nearest(heading, t.Unused); nearest != "" {
+		if nearest, _ := Nearest(heading, t.Unused); nearest != "" && 2*Distance(heading, nearest) <= len(heading) {
 			hint = fmt.Sprintf(" (its nearest is %q)", nearest)
 		}
 		return fmt.Errorf("%s has no %q column%s, from which %s is mapped: restore the column, or correct columns.%s in the settings for %s",

@@ -59,7 +59,7 @@ func (f *file) table(request Request) (*Table, error) {
 	switch {
 	case f.book != nil:
 		return f.book.table(request)
-	case request.Spec.Sheet != "":
+	case request.Spec.Sheet != "" && f.text != "":
 		return nil, fmt.Errorf("%s is not an Excel workbook, so it has no sheet %q: remove the sheet setting of the %s", f.name, request.Spec.Sheet, request.Name)
 	}
 	return parseCSV(f.name, f.text, request)

@@ -35,9 +35,9 @@ func (w *workbook) sheet(tab string) (*sheet, error) {
 	return s, nil
 }
 
-// findHeader returns the index of the first row with the best score, and that score.
-func (s *sheet) findHeader(score func(cells []string) int) (index, best int) {
-	for i, cells := range s.rows[:min(len(s.rows), headerSearchLines)] {
+// bestRow returns the index of the first row near the top with the best score, and that score.
+func bestRow(rows [][]string, score func(cells []string) int) (index, best int) {
+	for i, cells := range rows[:min(len(rows), headerSearchLines)] {
 		if n := score(cells); n > best {
 			index, best = i, n
 		}
@@ -95,7 +95,16 @@ func (s *sheet) table(request Request) (*Table, error) {
 
 // header returns the index of the header's row, and its headings.
 func (s *sheet) header(request Request, merged map[place]place) (int, []string, error) {
-	top, named := s.findHeader(request.vocabulary().count)
+	// In a header of two rows, some headings are merged down from the upper one.
+	candidates := slices.Clone(s.rows[:min(len(s.rows), headerSearchLines)])
+	for at, first := range merged {
+		if at.row < len(candidates) {
+			cells := slices.Concat(candidates[at.row], make([]string, max(0, at.column+1-len(candidates[at.row]))))
+			cells[at.column] = s.stored(first)
+			candidates[at.row] = cells
+		}
+	}
+	top, named := bestRow(candidates, request.vocabulary().count)
 	if named == 0 {
 		return 0, nil, fmt.Errorf("%s has no header row: one of its first %d rows must name the columns (%s and so on)", s.title(), headerSearchLines, request.firstHeadings())
 	}
@@ -104,15 +113,7 @@ func (s *sheet) header(request Request, merged map[place]place) (int, []string, 
 	}); i >= 0 {
 		return 0, nil, fmt.Errorf("%s row %d looks like data but is above the header: move the header to the top", s.title(), i+1)
 	}
-	// In a header of two rows, some headings are merged down from the upper one.
-	headings := slices.Clone(s.rows[top])
-	for at, first := range merged {
-		if at.row == top {
-			headings = append(headings, make([]string, max(0, at.column+1-len(headings)))...)
-			headings[at.column] = s.stored(first)
-		}
-	}
-	return top, headings, nil
+	return top, candidates[top], nil
 }
 
 // isBlank reports whether a row shows nothing, and is not just waiting for its formulas to be calculated.

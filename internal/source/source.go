@@ -20,6 +20,7 @@ const (
 	MaxColumns   = 16_384
 	MaxCellBytes = 64 << 10
 
+	// These two are limits on a whole workbook.
 	MaxUnpackedBytes = 256 << 20
 	MaxWorkbookCells = 10_000_000
 )

@@ -24,7 +24,7 @@ func Survey(path string) ([]*Table, error) {
 	}
 	var tables []*Table
 	for _, s := range sheets {
-		if top, words := s.findHeader(countWords); words > 1 {
+		if top, words := bestRow(s.rows, countWords); words > 1 {
 			table, err := s.table(requestAll(s.rows[top]))
 			if err != nil {
 				return nil, err

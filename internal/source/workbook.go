@@ -120,7 +120,7 @@ func (w *workbook) table(request Request) (*Table, error) {
 	if len(sheets) > 1 {
 		sheets = slices.DeleteFunc(sheets, func(s *sheet) bool {
 			// Every table's sheet has the column that identifies the student, so one is no evidence.
-			_, named := s.findHeader(request.vocabulary().count)
+			_, named := bestRow(s.rows, request.vocabulary().count)
 			return named < 2
 		})
 	}

@@ -53,14 +53,17 @@ type export struct {
 	file string
 }
 
-// values returns a column's distinct values, the commonest first.
+// values returns a column's distinct values, whatever their case, the commonest first.
 func (e export) values(heading string) (values []string, counts map[string]int) {
 	position, counts := slices.Index(e.Columns, heading), map[string]int{}
+	first := map[string]string{}
 	for _, row := range e.Rows {
 		if cell := row.Cells[position]; cell != "" && row.Fault == "" {
-			if counts[cell]++; counts[cell] == 1 {
-				values = append(values, cell)
+			upper := strings.ToUpper(cell)
+			if first[upper] == "" {
+				first[upper], values = cell, append(values, cell)
 			}
+			counts[first[upper]]++
 		}
 	}
 	slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })

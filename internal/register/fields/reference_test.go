@@ -36,7 +36,8 @@ func reference() string {
 
 <!-- Generated from internal/register/fields/table.go by "go generate ./internal/register/fields". -->
 
-Columns carry Register's own field names. A column that is always required must be there; any other may be left out.
+Columns carry Register's own field names, unless they are [mapped](mapping.md). A column that is always required must be there,
+or have a constant or a default; any other may be left out.
 A code list is a key of Register's ~GET /reference-data~. [Sources](sources.md) says how each kind of value may be written.
 `, "~", "`"))
 	writeTable(&page, "Trainees", "One row for each student.", slices.Concat([]field{sid, trnField}, studentFields))
