@@ -41,6 +41,14 @@ func (s *site) checkDiffering(r *report.Report, want ...string) {
 	}
 }
 
+func (s *site) registerURL() string {
+	settings, err := os.ReadFile(filepath.Join(s.dir, "lodge.yaml"))
+	s.must(err)
+	_, url, _ := strings.Cut(string(settings), "url: ")
+	url, _, _ = strings.Cut(url, "\n")
+	return url
+}
+
 func TestOnlyWhatChangedIsSent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, 6, sandbox.Options{})
@@ -149,6 +157,7 @@ func TestBadInput(t *testing.T) {
 		"a missing token":      {"LODGE_REGISTER_TOKEN_FILE", "absent.token", nil, 2, "absent.token"},
 		"a duration sans unit": {"LODGE_REGISTER_TIMEOUT", "30", nil, 2, "register.timeout"},
 		"another Register":     {"LODGE_REGISTER_URL", "http://127.0.0.1:1/api/v2026.1", nil, 2, "belongs to"},
+		"a retired version":    {"LODGE_REGISTER_URL", strings.Replace(s.registerURL(), sandbox.APIVersion, "v2019.1", 1), nil, 1, "register.url"},
 		"an unknown key":       {"", "", []string{"--config", "typo.yaml"}, 2, "registr"},
 		"a wrong period":       {"", "", []string{"--period", "26/27"}, 2, "--period"},
 		"an empty SID":         {"", "", []string{"--sid", ""}, 2, "--sid"},
@@ -242,13 +251,9 @@ func TestDemo(t *testing.T) {
 	t.Parallel()
 	// The site's Register stands for a real one, which the environment names and the demo must not touch.
 	s := newSite(t, 0, sandbox.Options{})
-	settings, err := os.ReadFile(filepath.Join(s.dir, "lodge.yaml"))
-	s.must(err)
-	_, url, _ := strings.Cut(string(settings), "url: ")
-	url, _, _ = strings.Cut(url, "\n")
 	scratch := filepath.Join(s.dir, "scratch")
 	s.must(os.Mkdir(scratch, 0o700))
-	s.env = map[string]string{"LODGE_REGISTER_URL": url, "LODGE_REGISTER_TOKEN": token, "TMPDIR": scratch}
+	s.env = map[string]string{"LODGE_REGISTER_URL": s.registerURL(), "LODGE_REGISTER_TOKEN": token, "TMPDIR": scratch}
 
 	text := s.start("demo", "--exit", "--trainees", "5").wait(0).stdout.String()
 	for _, want := range []string{"5 writes", "nothing to send", "~ amend student", "Needs approval (1)", "holds exactly what the source does"} {

@@ -132,13 +132,21 @@ func (e *Engine) Preview(ctx context.Context, request record.Request, offline bo
 	return preview, nil
 }
 
-// Preflight checks that the credentials and the source can be read.
+// Preflight checks that the credentials and the source can be read. If a run is waiting for
+// approval, and so has something to lose by being superseded, it checks the register's URL too.
 func (e *Engine) Preflight(ctx context.Context, period record.Period) error {
-	if _, err := e.Connect(); err != nil {
+	session, err := e.Connect()
+	if err != nil {
 		return err
 	}
-	_, err := e.readSource(ctx, period)
-	return err
+	if _, err := e.readSource(ctx, period); err != nil {
+		return err
+	}
+	runs, err := e.Ledger.Runs(ctx, 0)
+	if err != nil || !slices.ContainsFunc(runs, func(r ledger.Run) bool { return r.Period == period && r.State == record.RunAwaitingApproval }) {
+		return err
+	}
+	return session.Probe(ctx).VersionErr
 }
 
 func (e *Engine) readSource(ctx context.Context, period record.Period) (record.Extract, error) {
