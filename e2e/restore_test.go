@@ -28,18 +28,51 @@ func TestARunLinksEverythingAgainAfterTheDataDirIsLost(t *testing.T) {
 func TestARunLinksEverythingAgainAfterABackupIsRestored(t *testing.T) {
 	t.Parallel()
 	s := siteLastWeek(t)
-	dataDir, backup := filepath.Join(s.dir, ".lodge"), filepath.Join(s.dir, "backup")
-	s.start("stack", "stop").wait(0)
-	// Under root the cluster belongs to another account, which the copy must keep.
-	if output, err := exec.Command("cp", "-Rp", dataDir, backup).CombinedOutput(); err != nil {
-		t.Fatalf("copy data_dir: %v\n%s", err, output)
-	}
+	restore := s.backUp()
 	s.liveAWeek()
-
-	s.start("stack", "stop").wait(0)
-	s.must(os.RemoveAll(dataDir))
-	s.must(os.Rename(backup, dataDir))
+	restore()
 	s.checkRecovers()
+}
+
+func TestARunInterruptedInABackupCreatesNoDuplicate(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, 30, sandbox.Options{Faults: sandbox.Faults{TokenExpiresAfter: 4}})
+	paused := s.lodge(1, "run").Run
+	restore := s.backUp()
+	s.sandbox.SetToken(token)
+	s.lodge(0, "retry", paused)
+	// Register's own check for duplicates misses a trainee whose name has changed.
+	s.source[28].Values["last_name"] = "Married"
+	addSecondSpell(&s.source[29])
+	s.save()
+	s.lodge(0, "run")
+
+	restore()
+	s.lodge(0, "run")
+	s.checkInStep()
+
+	// Taken up and not superseded, the run has a plan that is older than what Register holds.
+	restore()
+	<-s.start("retry", paused).exited
+	s.must(sample.Check(s.source, s.sandbox.Trainees()))
+	s.lodge(0, "run")
+	s.checkInStep()
+}
+
+// backUp copies data_dir with the stack stopped, and returns a function that puts the copy back.
+func (s *site) backUp() (restore func()) {
+	s.t.Helper()
+	replace := func(to, from string) {
+		s.start("stack", "stop").wait(0)
+		s.must(os.RemoveAll(to))
+		// Under root the cluster belongs to another account, which the copy must keep.
+		if output, err := exec.Command("cp", "-Rp", from, to).CombinedOutput(); err != nil {
+			s.t.Fatalf("copy %s: %v\n%s", from, err, output)
+		}
+	}
+	dataDir, backup := filepath.Join(s.dir, ".lodge"), filepath.Join(s.dir, "backup")
+	replace(backup, dataDir)
+	return func() { replace(dataDir, backup) }
 }
 
 func unlistedPlacement(name string) record.Values {
