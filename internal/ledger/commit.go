@@ -22,6 +22,8 @@ type Step struct {
 	Changes []*Change
 	// Claim is the write about to be sent, if any.
 	Claim *record.Write
+	// Found is set when a create was confirmed by a root that the register already had.
+	Found bool
 	// Done is set when the run has no more to do for the subject.
 	Done bool
 }
@@ -179,7 +181,7 @@ func (l *Ledger) noteCreation(ctx context.Context, steps []*Step) error {
 	created := func(c *Change) bool {
 		return c.Entity == l.Root && c.Kind == record.KindCreate && c.State == record.StateConfirmed
 	}
-	if !slices.ContainsFunc(steps, func(s *Step) bool { return slices.ContainsFunc(s.Changes, created) }) {
+	if !slices.ContainsFunc(steps, func(s *Step) bool { return !s.Found && slices.ContainsFunc(s.Changes, created) }) {
 		return nil
 	}
 	_, err := l.pool.Exec(ctx, `UPDATE lodge.scopes SET has_created = true WHERE id = $1 AND NOT has_created`, l.id)

@@ -197,3 +197,22 @@ func TestCancellingDuringAClaimsCommitReleasesIt(t *testing.T) {
 	f.must(err)
 	f.want(0, ready)
 }
+
+func TestARootThatWasAlreadyThereDoesNotCountAsCreated(t *testing.T) {
+	for name, found := range map[string]bool{"created": false, "found": true} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, ready, "A")
+			f.onSend = func(_ context.Context, _ int, write *record.Write) submit.Outcome {
+				outcome := f.store(write)
+				outcome.Found = found
+				return outcome
+			}
+			f.submit()
+			f.want(1, done)
+			situation, _, err := f.Ledger.Situation(t.Context(), record.Request{})
+			if f.must(err); situation.HasCreated == found {
+				t.Errorf("HasCreated is %t, want %t", situation.HasCreated, !found)
+			}
+		})
+	}
+}

@@ -133,6 +133,7 @@ func (t *task) claim(change *record.Change) {
 // apply takes in the known outcome of the write that was in flight.
 func (t *task) apply(write *record.Write, outcome Outcome) {
 	t.submit(outcome.Versions)
+	t.step.Found = outcome.Found
 	switch {
 	case outcome.Root != nil:
 		t.Remote, t.ReadAt = outcome.Root, time.Now()

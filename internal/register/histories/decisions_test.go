@@ -35,7 +35,10 @@ func (h *history) decide() {
 	case len(proposals) > 0 && !h.oneIn(4):
 		h.answerSome(r, proposals)
 	case unsure >= 0:
-		h.link(h.student(held[unsure].SID))
+		// The hold may be an old one, and the student since linked to a trainee who was then deleted.
+		if s := h.student(held[unsure].SID); h.traineeOf(s) != nil || len(h.entriesOf(s, fields.Student)) == 0 {
+			h.link(s)
+		}
 	default:
 		s := pick(h, h.students...)
 		if len(held) > 0 {
@@ -112,8 +115,6 @@ func (h *history) link(s *student) {
 	kind, id := "link as new", ""
 	if trainee := h.traineeOf(s); trainee != nil {
 		kind, id = "link", trainee.id
-	} else if len(h.entriesOf(s, fields.Student)) > 0 && h.faultRate > 0 {
-		return // another run may have linked the one that was deleted, and Lodge would say so
 	}
 	h.beforeCommand()
 	if _, err := h.engine.Link(h.ctx, period, map[string]string{s.SID: id}, "test"); h.accepted(err) {
