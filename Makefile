@@ -16,7 +16,7 @@ demo: postgres build
 
 ## test: every test, on real PostgreSQL and Temporal
 test: postgres
-	go test -count=1 -timeout 20m ./...
+	go test -count=1 -parallel 4 -timeout 25m ./...
 
 ## soak: the long versions of the randomised tests
 soak: postgres
