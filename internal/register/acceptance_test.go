@@ -123,9 +123,9 @@ func (w world) runOnly(request record.Request, writes int, changes ...string) re
 	return w.expect(func() registertest.Outcome { return w.Drive(w.Start(request)) }, writes, changes)
 }
 
-func (w world) approve(run registertest.Outcome, writes int, changes ...string) registertest.Outcome {
+func (w world) approve(run registertest.Outcome, writes int, changes ...string) {
 	w.t.Helper()
-	return w.expect(func() registertest.Outcome { return w.Answer(run.ID, record.Approve, everything) }, writes, changes)
+	w.expect(func() registertest.Outcome { return w.Answer(run.ID, record.Approve, everything) }, writes, changes)
 }
 
 func (w world) reject(run registertest.Outcome) { w.Answer(run.ID, record.Reject, everything) }

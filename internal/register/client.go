@@ -84,6 +84,7 @@ func (c *client) get(ctx context.Context, path string, query url.Values) (*reply
 	if err != nil {
 		return nil, c.unreachable(ctx, err)
 	}
+	defer response.Body.Close()
 	r, err := readReply(response)
 	if err != nil {
 		return nil, c.unreachable(ctx, err)
@@ -159,6 +160,7 @@ func (c *client) exchange(request *http.Request) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer response.Body.Close()
 	if response.StatusCode == http.StatusTooManyRequests {
 		c.budget.Block(request.Context(), retryAfter(response.Header.Get("Retry-After")))
 	}
@@ -166,7 +168,6 @@ func (c *client) exchange(request *http.Request) (*reply, error) {
 }
 
 func readReply(response *http.Response) (*reply, error) {
-	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	return &reply{status: response.StatusCode, body: body}, err
 }
