@@ -20,13 +20,32 @@ type Budget struct {
 	limit  int
 	// blockedUntil is when the last Retry-After that this process saw ends, in Unix nanoseconds.
 	blockedUntil atomic.Int64
+	// line has room for the one caller in this process who is at its head.
+	line chan struct{}
 }
 
 // Budget returns the budget of limit requests a minute. With 0 only Retry-After slows requests.
-func (l *Ledger) Budget(limit int) *Budget { return &Budget{ledger: l, limit: limit} }
+func (l *Ledger) Budget(limit int) *Budget {
+	return &Budget{ledger: l, limit: limit, line: make(chan struct{}, 1)}
+}
 
 // Limited reports whether there is a limit.
 func (b *Budget) Limited() bool { return b.limit > 0 }
+
+// Queue waits for a turn at drawing requests that belong together, such as a read and the write
+// built on it. If many callers each drew their read first, a small allowance would run out, and
+// every read would be too old by the next. With no limit nobody waits.
+func (b *Budget) Queue(ctx context.Context) (leave func(), err error) {
+	if !b.Limited() {
+		return func() {}, nil
+	}
+	select {
+	case b.line <- struct{}{}:
+		return func() { <-b.line }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
 
 // Take waits until one request may be made, and counts it. The request must follow at once.
 func (b *Budget) Take(ctx context.Context) error {

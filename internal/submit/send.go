@@ -84,6 +84,11 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 // prepare works out the task's next step. If that is a write, it is built from a recent read of
 // the register and has its share of the rate limit.
 func (s *Sender) prepare(ctx context.Context, t *task) (err error) {
+	leave, err := s.Budget.Queue(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	t.begin()
 	permitted := false
 	for outdated := t.ReadAt.IsZero(); ; outdated = true {
