@@ -31,6 +31,7 @@ type Config struct {
 	// Temporal runs the workflows. An empty Address means the embedded one.
 	Temporal struct{ Address, Namespace string }
 	Register Register
+	Console  Site
 }
 
 // Register is the settings of the Register return.

@@ -51,6 +51,7 @@ func (c *Config) settings(dir string) []setting {
 		{"register.mass_delete.percent", "10", percentage(&r.MassDelete.Percent)},
 		{"register.source.url", "", databaseURL(&r.Source.URL)},
 	}
+	settings = append(settings, c.Console.settings("console", "127.0.0.1:8650", dir)...)
 	for _, table := range r.Source.specs() {
 		settings = append(settings,
 			setting{table.key + ".file", "", sourceFile(&table.spec.File, dir)},

@@ -16,15 +16,6 @@ func newWorkerCommand() *cobra.Command {
 	return cmd
 }
 
-func newServeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "serve",
-		Short: "Stay up, so that runs resume and can be steered from the Temporal UI",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return work(cmd, []string{configPath(cmd)}) },
-	}
-}
-
 // work runs a worker for each settings file until the command is interrupted. It then finishes
 // the writes in flight, and leaves the runs for the next worker.
 func work(cmd *cobra.Command, paths []string) error {
