@@ -46,6 +46,16 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// Tool returns the path of a file that .ci/run installs in bin/tools. The test is skipped if it is absent.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(ModuleRoot(t), "bin", "tools", filepath.FromSlash(name))
+	if _, err := os.Stat(path); err != nil {
+		missing(t, "bin/tools/"+name+", which .ci/run installs")
+	}
+	return path
+}
+
 func missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv(requireAllVariable) == "1" {

@@ -92,6 +92,9 @@ func (s *Site) prepare(ctx context.Context) (err error) {
 // URL is the site's address, with no trailing slash. It holds no secret.
 func (s *Site) URL() string { return s.url.String() }
 
+// Addr is the host and port that the site listens on.
+func (s *Site) Addr() string { return s.settings.Listen }
+
 // Link is the address to print at the start. On loopback it holds the secret that signs its holder in.
 func (s *Site) Link() string {
 	if s.secret == "" {
