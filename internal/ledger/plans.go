@@ -30,6 +30,9 @@ func (l *Ledger) Situation(ctx context.Context, request record.Request) (*record
 	if situation.Links, err = l.LinkRulings(ctx); err != nil {
 		return nil, nil, err
 	}
+	if situation.Forgotten, err = l.Forgotten(ctx); err != nil {
+		return nil, nil, err
+	}
 	proposals, err := l.Proposals(ctx, request.Period)
 	situation.Proposals = proposals.States()
 	return situation, proposals, err

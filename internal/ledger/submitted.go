@@ -61,14 +61,14 @@ func (l *Ledger) queueVersions(batch *pgx.Batch, versions []record.Version) {
 	batch.Queue(`
 		WITH added AS (
 			INSERT INTO lodge.submitted (scope_id, sid, entity, key, effective_date, effective_seq,
-				deleted, remote_id, reported, echo, undecided, accepted, run_id)
+				deleted, remote_id, reported, echo, undecided, accepted, run_id, change_id)
 			SELECT $1, v.sid, v.entity, coalesce(v.key, ''), greatest(last.effective_date, today),
 				CASE WHEN last.effective_date >= today THEN last.effective_seq ELSE 0 END
 					+ row_number() OVER (PARTITION BY v.sid, v.entity, v.key ORDER BY v.n),
-				coalesce(v.deleted, false), v.remote_id, v.reported, v.echo, v.undecided, v.accepted, v.run
+				coalesce(v.deleted, false), v.remote_id, v.reported, v.echo, v.undecided, v.accepted, v.run, v.change
 			FROM ROWS FROM (json_to_recordset($2) AS (sid text, entity text, key text, deleted boolean, remote_id text,
-					reported json, echo json, undecided text[], accepted json, run text))
-				WITH ORDINALITY AS v (sid, entity, key, deleted, remote_id, reported, echo, undecided, accepted, run, n)
+					reported json, echo json, undecided text[], accepted json, run text, change text))
+				WITH ORDINALITY AS v (sid, entity, key, deleted, remote_id, reported, echo, undecided, accepted, run, change, n)
 			CROSS JOIN (SELECT (now() AT TIME ZONE 'Europe/London')::date AS today) AS clock
 			LEFT JOIN LATERAL (
 				SELECT effective_date, effective_seq FROM lodge.submitted s

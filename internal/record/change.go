@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // Kind is what a change does.
@@ -20,8 +21,22 @@ const (
 	KindRekey  Kind = "rekey"
 )
 
+// Outcomes say how a subject's time in the register has paused or ended.
+const (
+	KindDefer    Kind = "defer"
+	KindWithdraw Kind = "withdraw"
+	KindAward    Kind = "award"
+)
+
 // ProposableKinds lists the kinds of change that can need approval.
-var ProposableKinds = []Kind{KindDelete, KindClear, KindAmend, KindCreate}
+var ProposableKinds = []Kind{KindDelete, KindClear, KindAmend, KindCreate, KindDefer, KindWithdraw, KindAward}
+
+// IrreversibleKinds are those that Lodge can never undo, and after which the register may take no
+// more. One always needs approval, and goes after every other change to its subject.
+var IrreversibleKinds = []Kind{KindDefer, KindWithdraw, KindAward}
+
+// Irreversible reports whether it is one of IrreversibleKinds.
+func (k Kind) Irreversible() bool { return slices.Contains(IrreversibleKinds, k) }
 
 // State is how far a change has got.
 type State string

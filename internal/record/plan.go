@@ -22,6 +22,10 @@ type Situation struct {
 	Proposals map[Slot]State
 	// HasCreated says whether Lodge has ever created a root in this register.
 	HasCreated bool
+	// Forgotten are the subjects who have been erased. None is among the Subjects.
+	Forgotten Forgotten
+	// Everyone asks, for a report, that every root of the period be observed, whether or not the source has it.
+	Everyone bool
 }
 
 // Covered returns the subjects that the request covers.

@@ -12,6 +12,8 @@ type Version struct {
 	// is stored, and Run stays empty for a version that a person's decision wrote.
 	ID  int64  `json:"id,omitempty"`
 	Run string `json:"run,omitempty"`
+	// Change is the ID of the run's change that it came of. It is stored for the audit trail, and not loaded.
+	Change string `json:"change,omitempty"`
 
 	RemoteID string `json:"remote_id"`
 	// Deleted marks the end of the record: it was removed, unlinked, or moved to another key.
@@ -29,7 +31,7 @@ type Version struct {
 
 // Next returns a copy to edit and store as the record's next version.
 func (v Version) Next() Version {
-	v.ID, v.Run = 0, ""
+	v.ID, v.Run, v.Change = 0, "", ""
 	v.Reported, v.Echo, v.Accepted = v.Reported.Clone(), v.Echo.Clone(), v.Accepted.Clone()
 	v.Undecided = slices.Clone(v.Undecided)
 	return v

@@ -135,14 +135,6 @@ func (report *Report) add(namer Namer, s *record.Subject, changes []record.Chang
 	} else if version := s.Submitted.Live(root); version != nil {
 		name = namer.Title(&record.Record{Ref: root, Values: version.Reported})
 	}
-	subjectOf := func(ref record.Ref) Subject {
-		subject := Subject{Entity: ref.Entity, SID: ref.SID, Key: schema.Table(ref.Entity).KeyValues(ref.Key), Name: name, ref: ref}
-		subject.Key["sid"] = ref.SID
-		if ref != root {
-			subject.Title = namer.Title(&record.Record{Ref: ref})
-		}
-		return subject
-	}
 
 	for i := range s.Records {
 		r := &s.Records[i]
@@ -160,7 +152,7 @@ func (report *Report) add(namer Namer, s *record.Subject, changes []record.Chang
 			}
 		}
 		if entry.Problems = orEmpty(entry.Problems); options.All || r.Notable() || len(entry.Problems) > 0 {
-			entry.Subject, entry.Fields = subjectOf(r.Ref), compare.Fields(schema.Table(r.Entity), r, version)
+			entry.Subject, entry.Fields = subjectOf(namer, r.Ref, name), compare.Fields(schema.Table(r.Entity), r, version)
 			report.Records = append(report.Records, entry)
 		}
 	}
@@ -169,11 +161,21 @@ func (report *Report) add(namer Namer, s *record.Subject, changes []record.Chang
 	})
 	for _, c := range changes {
 		report.Changes = append(report.Changes, Change{
-			ID: c.ID, Subject: subjectOf(c.Ref), Kind: c.Kind, State: c.State,
+			ID: c.ID, Subject: subjectOf(namer, c.Ref, name), Kind: c.Kind, State: c.State,
 			Flags: orEmpty(c.Flags), Code: c.Code, Message: c.Message, RemoteID: c.RemoteID, Fields: c.Fields,
 			follows: rootWaits && c.Ref != root && c.State == record.StateHeld,
 		})
 	}
+}
+
+func subjectOf(namer Namer, ref record.Ref, name string) Subject {
+	schema := namer.Schema()
+	subject := Subject{Entity: ref.Entity, SID: ref.SID, Key: schema.Table(ref.Entity).KeyValues(ref.Key), Name: name, ref: ref}
+	subject.Key["sid"] = ref.SID
+	if ref.Entity != schema.Root() {
+		subject.Title = namer.Title(&record.Record{Ref: ref})
+	}
+	return subject
 }
 
 // orEmpty keeps a list from being null in JSON.

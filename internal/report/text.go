@@ -44,6 +44,7 @@ var symbols = map[record.Kind]struct {
 }{
 	record.KindCreate: {"+", green}, record.KindAmend: {"~", yellow}, record.KindClear: {"-", red},
 	record.KindDelete: {"-", red}, record.KindAdopt: {"=", cyan}, record.KindRekey: {">", cyan},
+	record.KindDefer: {"*", yellow}, record.KindWithdraw: {"*", red}, record.KindAward: {"*", green},
 }
 
 // The sections, with what needs a person last, where it stays on the screen.

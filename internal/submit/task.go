@@ -55,8 +55,9 @@ func (t *task) advance() *record.Change {
 		if change.Write != nil {
 			return change
 		}
-		t.submit(change.Versions)
-		if row := t.rowFor(change); row.State != record.StateConfirmed && row.State != record.StateRefused {
+		row := t.rowFor(change)
+		t.submit(change.Versions, row)
+		if row.State != record.StateConfirmed && row.State != record.StateRefused {
 			row.RemoteID = change.RemoteID
 			t.move(row, record.StateConfirmed, change.Code, change.Message)
 		}
@@ -132,7 +133,8 @@ func (t *task) claim(change *record.Change) {
 
 // apply takes in the known outcome of the write that was in flight.
 func (t *task) apply(write *record.Write, outcome Outcome) {
-	t.submit(outcome.Versions)
+	row := t.row(write.Slot)
+	t.submit(outcome.Versions, row)
 	t.step.Found = outcome.Found
 	switch {
 	case outcome.Root != nil:
@@ -143,7 +145,6 @@ func (t *task) apply(write *record.Write, outcome Outcome) {
 		t.ReadAt = time.Time{}
 	}
 
-	row := t.row(write.Slot)
 	switch outcome.Result {
 	case Confirmed:
 		for _, version := range outcome.Versions {
@@ -168,9 +169,13 @@ func (t *task) apply(write *record.Write, outcome Outcome) {
 	}
 }
 
-func (t *task) submit(versions []record.Version) {
+// submit adds the versions that a change has led to. A record that travelled in it has a change of its own.
+func (t *task) submit(versions []record.Version, row *ledger.Change) {
 	for _, version := range versions {
 		version.ID, version.Run = 0, t.run.ID
+		if row != nil {
+			version.Change = cmp.Or(t.row(record.Slot{Ref: version.Ref, Kind: row.Kind, Part: row.Part}), row).ID
+		}
 		t.Submitted = t.Submitted.With(version)
 		t.step.Versions = append(t.step.Versions, version)
 	}

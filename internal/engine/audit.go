@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/report"
+)
+
+// History returns what the ledger has on record of a subject, up to the end of asOf unless that is zero.
+func (e *Engine) History(ctx context.Context, sid string, asOf time.Time) (*report.History, error) {
+	var until *time.Time
+	if !asOf.IsZero() {
+		until = &asOf
+	}
+	trail, err := e.Ledger.Trail(ctx, sid, until)
+	if err != nil {
+		return nil, err
+	}
+	history := report.NewHistory(e.Return, sid, trail)
+	if until != nil {
+		history.AsOf = asOf.Format(time.DateOnly)
+		return history, nil
+	}
+	facts, err := e.Ledger.Facts(ctx, []string{sid})
+	history.Facts = facts[sid]
+	return history, err
+}
+
+// Reports reads the source and the register, makes each of the return's reports for the period, and
+// keeps them for LastReport. It sends nothing.
+func (e *Engine) Reports(ctx context.Context, period record.Period) ([]*report.Document, error) {
+	reporter, ok := e.Return.(report.Reporter)
+	if !ok {
+		return nil, RequestErrorf("the %s return has no reports", e.Ledger.Return)
+	}
+	session, err := e.Connect()
+	if err != nil {
+		return nil, err
+	}
+	s, err := e.compare(ctx, session, record.Request{Period: period})
+	if err != nil {
+		return nil, err
+	}
+	s.Everyone = true
+	if err := s.observe(ctx, session); err != nil {
+		return nil, err
+	}
+	plan := e.Return.Plan(s.Situation)
+	for i := range plan.Changes {
+		s.proposals.Carry(&plan.Changes[i])
+	}
+	documents := reporter.Reports(s.Situation, plan)
+	for _, document := range documents {
+		if err := e.Ledger.SaveSnapshot(ctx, period, snapshotName(document.Name), document, len(s.Forgotten)); err != nil {
+			return nil, err
+		}
+	}
+	return documents, nil
+}
+
+// LastReport returns a report as Reports last made it, or nil. It reads only the ledger.
+func (e *Engine) LastReport(ctx context.Context, period record.Period, topic string) (*report.Document, error) {
+	var document report.Document
+	if found, err := e.Ledger.Snapshot(ctx, period, snapshotName(topic), &document); !found {
+		return nil, err
+	}
+	return &document, nil
+}
+
+func snapshotName(topic string) string { return topic + " report" }
