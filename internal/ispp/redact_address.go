@@ -1,0 +1,117 @@
+package ispp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lodge/lodge/internal/ispp/words"
+)
+
+// learn notes the parts of a PostalAddress, in both its forms.
+func (r *redactor) learn(address *node) {
+	r.learnLines(values(address.child("A_5LineAddress").all("Line")))
+	if structured := address.child("BS7666Address"); structured != nil {
+		for _, line := range premisesLines(structured) {
+			for _, part := range addressParts(line) {
+				r.learnPremises(part)
+			}
+		}
+		for _, line := range areaLines(structured) {
+			r.areas = append(r.areas, squash(line))
+		}
+	}
+	address.walk(func(n *node) {
+		if code := postcodeEnding(n.text); code != "" {
+			r.postcodes = append(r.postcodes, squash(code))
+			r.secrets = append(r.secrets, squash(code[:len(code)-2])) // the sector
+		}
+		switch n.name.Local {
+		case "UniquePropertyReferenceNumber", "UniqueStreetReferenceNumber", "SortCode", "WalkSort":
+			// A shorter number would be mistaken for an age or a price.
+			if digits := strings.TrimLeft(n.text, "+0"); len(digits) >= 4 {
+				r.secrets = append(r.secrets, digits, squash(n.text))
+			}
+		}
+	})
+}
+
+// learnLines takes everything as far as the street to be secret. Where no line
+// looks like a street, any but the last might be one.
+func (r *redactor) learnLines(lines []string) {
+	var parts [][]string
+	for _, line := range lines {
+		parts = append(parts, addressParts(line)...)
+	}
+	street := -1
+	for i, part := range parts {
+		if len(part) > 1 && (words.StreetType(part[len(part)-1]) != nil || words.Numeric(part[0])) {
+			street = i
+		}
+	}
+	if street < 0 {
+		street = max(len(parts)-2, 0)
+	}
+	for i, part := range parts {
+		if i <= street {
+			r.learnPremises(part)
+		} else {
+			r.areas = append(r.areas, strings.Join(part, ""))
+		}
+	}
+}
+
+// addressParts cuts a line at commas, before a house number and after a street.
+func addressParts(line string) [][]string {
+	if at := trailingPostcode.FindStringIndex(strings.ToUpper(line)); at != nil && at[1] == len(line) {
+		line = line[:at[0]]
+	}
+	var parts [][]string
+	for piece := range strings.SplitSeq(line, ",") {
+		list, start := words.Split(piece), 0
+		for i := 1; i <= len(list); i++ {
+			if i == len(list) ||
+				words.Numeric(list[i]) && !words.Numeric(list[i-1]) && !words.Unit(list[i-1]) ||
+				i-start > 1 && !words.Numeric(list[i-2]) && words.StreetType(list[i-1]) != nil && words.StreetType(list[i]) == nil {
+				parts, start = append(parts, list[start:i]), i
+			}
+		}
+	}
+	return parts
+}
+
+var houseWords = words.Set("house cottage cottages farm lodge barn bungalow villa villas manor hall mill")
+
+func (r *redactor) learnPremises(part []string) {
+	name := part
+	for len(name) > 0 && words.Numeric(name[0]) {
+		name = name[1:]
+	}
+	if len(name) < len(part) {
+		r.secrets = append(r.secrets, "no"+part[0], "number"+part[0])
+	}
+	if len(name) == 0 {
+		return
+	}
+	stem, last := strings.Join(name[:len(name)-1], ""), name[len(name)-1]
+	endings := words.StreetType(last)
+	if endings == nil || stem == "" {
+		addressee := len(name) == len(part) && !houseWords[last] && slices.Contains(r.names, stem+last)
+		if !addressee && len(stem+last) > 2 {
+			r.secrets = append(r.secrets, stem+last, strings.Join(part, ""))
+		}
+		return
+	}
+	stems := []string{stem}
+	if name[0] == "st" || name[0] == "saint" {
+		rest := stem[len(name[0]):]
+		stems = []string{"st" + rest, "saint" + rest}
+	}
+	for _, stem := range stems {
+		for _, ending := range endings {
+			r.secrets = append(r.secrets, stem+ending)
+		}
+		if len(name) < len(part) {
+			r.secrets = append(r.secrets, part[0]+stem)
+		}
+	}
+}
