@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/lodge/lodge/internal/extract"
+	"github.com/lodge/lodge/internal/notify"
 	"github.com/lodge/lodge/internal/source"
 )
 
@@ -30,8 +32,12 @@ type Config struct {
 	Database struct{ URL string }
 	// Temporal runs the workflows. An empty Address means the embedded one.
 	Temporal struct{ Address, Namespace string }
-	Register Register
-	Console  Site
+	// KeepExtractsDays is how long a finished run's extract is kept.
+	KeepExtractsDays int
+	Schedule         Schedule
+	Notify           notify.Settings
+	Register         Register
+	Console          Site
 }
 
 // Register is the settings of the Register return.
@@ -39,6 +45,8 @@ type Register struct {
 	// URL is the API's base, version included, with no trailing slash.
 	URL       string
 	TokenFile string
+	// TokenExpires is the day on which the token expires, or zero if that is not known.
+	TokenExpires time.Time
 	// RateLimit is in requests a minute. Zero means no limit.
 	RateLimit int
 	// Timeout bounds one request.
@@ -51,7 +59,10 @@ type Register struct {
 		Count   int
 		Percent float64
 	}
-	Source Source
+	// TRNPoll is how often a worker asks for the TRNs that are awaited.
+	TRNPoll   time.Duration
+	WriteBack source.WriteBack
+	Source    Source
 }
 
 // Source says where the university's records are. Only Trainees is required.
@@ -99,7 +110,7 @@ func Load(path string) (*Config, error) {
 	} else if missing != nil {
 		return nil, fmt.Errorf("%s is not set in %s: set it to %s", missing.key, path, missing.meaning)
 	}
-	if err := config.Register.Source.resolve(); err != nil {
+	if err := cmp.Or(config.Register.Source.resolve(), config.resolveUnattended()); err != nil {
 		return nil, err
 	}
 	return config, nil

@@ -66,6 +66,7 @@ func TestDefaultsAndPathsStartAtTheFile(t *testing.T) {
 		Source: config.Source{Trainees: source.Spec{File: filepath.Join(dir, "trainees.csv")}},
 	}}
 	want.Temporal.Namespace = "default"
+	want.KeepExtractsDays, want.Schedule.MaxSourceAge, want.Register.TRNPoll = 30, 72*time.Hour, 5*time.Minute
 	want.Console = config.Site{Section: "console", Listen: "127.0.0.1:8650", OIDC: config.OIDC{RolesClaim: "groups"}}
 	want.Register.MassDelete.Count, want.Register.MassDelete.Percent = 10, 10
 	for _, content := range []string{minimal, "\ufeff" + strings.ReplaceAll(minimal, "\n", "\r\n"), "---\n" + minimal + "database:\ntemporal: {address: ''}\n---\n"} {

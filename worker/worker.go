@@ -17,6 +17,9 @@ import (
 // recordGrace is the time allowed, beyond a write's own timeout, to store its outcome.
 const recordGrace = 10 * time.Second
 
+// On two cores a long first load can starve a workflow task for the default second.
+const deadlockTimeout = 5 * time.Second
+
 // Start begins working on the runs of the client's institution and return, resuming any that were
 // interrupted. stop finishes the writes in flight, and leaves the runs for the next worker.
 func Start(client *starter.Client, e *engine.Engine) (stop func(), err error) {
@@ -27,11 +30,24 @@ func Start(client *starter.Client, e *engine.Engine) (stop func(), err error) {
 		MaxHeartbeatThrottleInterval: time.Second,
 		// Workers come and go with commands, so do not wait long for the one that has a run cached.
 		StickyScheduleToStartTimeout: time.Second,
-		// On two cores a long first load can starve a workflow task for the default second.
-		DeadlockDetectionTimeout: 5 * time.Second,
+		DeadlockDetectionTimeout:     deadlockTimeout,
 	})
 	w.RegisterWorkflow(workflows.Run)
 	w.RegisterActivity(&activities.Activities{Engine: e})
+	return start(w)
+}
+
+// StartScheduled begins starting the runs of the client's schedules, and of any night they missed.
+func StartScheduled(client *starter.Client, scheduled *activities.Scheduled) (stop func(), err error) {
+	w := worker.New(client.Temporal, client.ScheduleQueue(), worker.Options{
+		WorkerStopTimeout: recordGrace, StickyScheduleToStartTimeout: time.Second, DeadlockDetectionTimeout: deadlockTimeout,
+	})
+	w.RegisterWorkflow(workflows.ScheduledStart)
+	w.RegisterActivity(scheduled)
+	return start(w)
+}
+
+func start(w worker.Worker) (stop func(), err error) {
 	if err := w.Start(); err != nil {
 		return nil, fmt.Errorf("start worker: %w", err)
 	}

@@ -13,6 +13,7 @@ import (
 func newCheckCommand() *cobra.Command {
 	var period record.Period
 	var out output
+	var sendTest bool
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Test the settings, database, Temporal, token, API version and source",
@@ -26,7 +27,7 @@ func newCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			check := app.Check(cmd.Context(), settings, r, period, newLogger(cmd, false))
+			check := app.Check(cmd.Context(), settings, r, period, sendTest, newLogger(cmd, false))
 			if out.json {
 				err = writeJSON(cmd, check)
 			} else {
@@ -45,6 +46,7 @@ func newCheckCommand() *cobra.Command {
 	}
 	addPeriodFlag(cmd, &period)
 	addOutputFlags(cmd, &out)
+	cmd.Flags().BoolVar(&sendTest, "notify", false, "send a test notification on each channel")
 	cmd.Flags().Lookup("all").Usage = "list every problem and every row that has it"
 	return cmd
 }

@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lodge/lodge/internal/app"
 	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/report"
 )
 
 // cancelGrace is the time allowed, beyond a write's own timeout, for a cancelled run to wind up.
@@ -62,5 +64,10 @@ func follow(cmd *cobra.Command, a *app.App, id, answer string, out output) error
 	if err != nil {
 		return err
 	}
+	defer func() {
+		if err := a.FollowUp(cmd.Context()); err != nil && cmd.Context().Err() == nil {
+			cmd.PrintErrln("Warning: " + report.Printable(strings.ReplaceAll(err.Error(), "\n", "; ")) + ".")
+		}
+	}()
 	return out.printRun(cmd, a, id)
 }

@@ -29,8 +29,13 @@ func work(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 		defer a.Close()
-		if err := a.Work(cmd.Context()); err != nil {
+		if err := a.Attend(cmd.Context()); err != nil {
 			return err
+		}
+		if cmd.Name() == "serve" {
+			if err := a.KeepSchedules(cmd.Context()); err != nil {
+				return err
+			}
 		}
 		say(cmd, "Working on runs for %s.", a.Engine.Ledger.Institution)
 		if a.UIURL != "" {

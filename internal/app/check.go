@@ -15,8 +15,8 @@ import (
 )
 
 // Check tests everything that valid settings name, going on past a failure where it can.
-// It sends nothing and starts no worker.
-func Check(ctx context.Context, settings *config.Config, r engine.Return, period record.Period, logger *slog.Logger) *report.Check {
+// It starts no worker, and sends nothing but a test notification if asked.
+func Check(ctx context.Context, settings *config.Config, r engine.Return, period record.Period, sendTest bool, logger *slog.Logger) *report.Check {
 	check := &report.Check{Causes: []report.Cause{}}
 	check.Add("settings", "for "+settings.Institution, nil)
 
@@ -32,7 +32,8 @@ func Check(ctx context.Context, settings *config.Config, r engine.Return, period
 		return check
 	}
 	defer a.Close()
-	check.Add("temporal", cmp.Or(settings.Temporal.Address, "embedded"), a.connect(ctx))
+	temporalErr := a.connect(ctx)
+	check.Add("temporal", cmp.Or(settings.Temporal.Address, "embedded"), temporalErr)
 
 	extract, err := a.Engine.Extract(ctx, a.checkRegister(ctx, check), period)
 	subjects := compare.Subjects(r.Schema(), extract, nil, record.Request{Period: period})
@@ -44,6 +45,10 @@ func Check(ctx context.Context, settings *config.Config, r engine.Return, period
 	if check.Add("source", fmt.Sprintf("%s, for %s", strings.Join(sizes, ", "), period), err); err == nil {
 		check.Causes = report.New(report.Summary{}, r, record.Plan{Subjects: subjects, Notices: extract.Notices}, report.Options{}).Causes()
 	}
+	if temporalErr == nil {
+		a.checkSchedules(ctx, check, period)
+	}
+	a.checkChores(ctx, check, sendTest)
 	return check
 }
 

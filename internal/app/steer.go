@@ -20,7 +20,11 @@ func (a *App) Start(ctx context.Context, request record.Request, by string) (str
 	if err := cmp.Or(a.connect(ctx), <-checked); err != nil {
 		return "", err
 	}
+	return a.launch(ctx, request, by)
+}
 
+// launch records a run and starts its workflow.
+func (a *App) launch(ctx context.Context, request record.Request, by string) (string, error) {
 	l := a.Engine.Ledger
 	id, superseded, err := l.StartRun(ctx, request, by)
 	if err != nil {

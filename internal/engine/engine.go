@@ -9,6 +9,7 @@ import (
 
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/source"
 	"github.com/lodge/lodge/internal/submit"
 )
 
@@ -19,6 +20,8 @@ type Return interface {
 	// Title names a record for people, or is empty if its SID says enough.
 	Title(r *record.Record) string
 
+	// Files lists the files that Extract reads.
+	Files(period record.Period) []string
 	// Extract reads the source as one snapshot.
 	Extract(ctx context.Context, period record.Period) (record.Extract, error)
 	// Validate adds problems to an extract, given the register's code lists or nil.
@@ -42,6 +45,16 @@ type Settings struct {
 	RateLimit int
 	// Timeout bounds a request. Settle is how long after that a write may still land.
 	Timeout, Settle time.Duration
+	Calendar        record.Calendar
+	// TokenExpires is zero if it is not known.
+	TokenExpires time.Time
+
+	// AwaitedFact is what the register gives each root in its own time, and CollectEvery how often to ask for it.
+	AwaitedFact  string
+	CollectEvery time.Duration
+	// WriteBack's parameters are the SID, the root's facts, and its ID under RootIDName.
+	WriteBack  source.WriteBack
+	RootIDName string
 }
 
 // Session is a return's dealings with its register for one step.

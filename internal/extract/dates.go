@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // Europe/London, on machines with no zone database.
+
+	"github.com/lodge/lodge/internal/record"
 )
 
 // reading is what a cell's text can mean as a date.
@@ -29,14 +29,6 @@ var (
 	ordinal   = regexp.MustCompile(`(\d)(?:st|nd|rd|th)\b(?: of\b)?`)
 	// unspaced is the form that SAS and Stata write: 01OCT2024.
 	unspaced = regexp.MustCompile(`^(\d{1,2})([a-z]{3})(\d+)$`)
-
-	london = sync.OnceValue(func() *time.Location {
-		location, err := time.LoadLocation("Europe/London")
-		if err != nil {
-			panic(err) // The zone database is linked in.
-		}
-		return location
-	})
 )
 
 // parseDate returns the date that text means, reading it day-first where there is a choice.
@@ -141,7 +133,7 @@ func dayInLondon(date time.Time, hours, minutes, meridiem, zone string) time.Tim
 		}
 		sinceMidnight -= offset
 	}
-	return date.Add(sinceMidnight).In(london())
+	return date.Add(sinceMidnight).In(record.London)
 }
 
 // number is the value of up to so many digits, or 0 for anything else.

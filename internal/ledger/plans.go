@@ -73,7 +73,7 @@ func (l *Ledger) SavePlan(ctx context.Context, run *Run, plan *Plan) error {
 		tag, err := tx.Exec(ctx, `
 			UPDATE lodge.runs SET observed_at = now(), submitted_through = $3, counts = $4, notices = $5, unchanged = $6
 			WHERE scope_id = $1 AND id = $2 AND state = 'running' AND submitted_through IS NULL`,
-			l.id, run.ID, plan.Through, plan.Counts, plan.Notices, unchanged)
+			l.id, run.ID, plan.Through, plan.Counts, plan.Notices, spansOf(unchanged))
 		if err != nil || tag.RowsAffected() == 0 {
 			return err
 		}
@@ -99,6 +99,19 @@ func (l *Ledger) SavePlan(ctx context.Context, run *Run, plan *Plan) error {
 		l.queueCohort(batch, run, plan)
 		return tx.SendBatch(ctx, batch).Close()
 	}))
+}
+
+// spansOf gives the first and last of each run of consecutive IDs. Versions that were stored
+// together mostly stay current together, so a quiet night's take almost no room.
+func spansOf(ids []int64) (spans [][]int64) {
+	slices.Sort(ids)
+	for i, id := range ids {
+		if i == 0 || id > ids[i-1]+1 {
+			spans = append(spans, []int64{id, id})
+		}
+		spans[len(spans)-1][1] = id
+	}
+	return spans
 }
 
 // lapsedIn says which records the plan had the last word on. It had none on a record in Error.
@@ -202,6 +215,10 @@ func (l *Ledger) queueCohort(batch *pgx.Batch, run *Run, plan *Plan) {
 // StoredPlan loads a run's subjects as it compared them, and its notices. Subjects that had
 // nothing to report are rebuilt from submitted data, and only if all is set.
 func (l *Ledger) StoredPlan(ctx context.Context, run *Run, all bool) (subjects []*record.Subject, notices []record.Problem, err error) {
+	if run.Pruned {
+		return nil, []record.Problem{{Code: CodePruned, Severity: record.SeverityWarning,
+			Message: "This run's extract has been pruned. Its counts, and the changes that it sent or proposed, remain."}}, nil
+	}
 	if err := l.pool.QueryRow(ctx, `SELECT notices FROM lodge.runs WHERE id = $1`, run.ID).Scan(&notices); err != nil {
 		return nil, nil, wrap("load notices", err)
 	}
@@ -228,7 +245,9 @@ func (l *Ledger) StoredPlan(ctx context.Context, run *Run, all bool) (subjects [
 
 	versions, err := collect(ctx, l.pool, versionFields, `
 		SELECT `+versionColumns+` FROM lodge.submitted
-		WHERE id IN (SELECT unnest(unchanged) FROM lodge.runs WHERE id = $1) ORDER BY sid, entity, key`, run.ID)
+		WHERE id IN (
+			SELECT generate_series(unchanged[i][1], unchanged[i][2]) FROM lodge.runs, generate_subscripts(unchanged, 1) AS i WHERE id = $1)
+		ORDER BY sid, entity, key`, run.ID)
 	for i, v := range versions {
 		if i == 0 || versions[i-1].SID != v.SID {
 			subjects = append(subjects, &record.Subject{SID: v.SID})

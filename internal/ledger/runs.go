@@ -32,16 +32,18 @@ type Run struct {
 	Planned bool
 	Through int64
 	Counts  record.Counts
+	// Pruned is set once its extract, and the changes that it neither sent nor proposed, have been removed.
+	Pruned bool
 	// Reads and Writes count its requests to the register.
 	Reads, Writes int
 }
 
 const runColumns = `id, period, sids, no_compare, state, stage, code, message, coalesce(successor, ''), started_by,
-	started_at, finished_at, submitted_through IS NOT NULL, coalesce(submitted_through, 0), counts, reads, writes`
+	started_at, finished_at, submitted_through IS NOT NULL, coalesce(submitted_through, 0), counts, pruned, reads, writes`
 
 func runFields(r *Run) []any {
 	return []any{&r.ID, &r.Period, &r.SIDs, &r.NoCompare, &r.State, &r.Stage, &r.Code, &r.Message, &r.Successor, &r.StartedBy,
-		&r.StartedAt, &r.FinishedAt, &r.Planned, &r.Through, &r.Counts, &r.Reads, &r.Writes}
+		&r.StartedAt, &r.FinishedAt, &r.Planned, &r.Through, &r.Counts, &r.Pruned, &r.Reads, &r.Writes}
 }
 
 const unfinished = `('running', 'awaiting_approval', 'paused')`
@@ -49,7 +51,7 @@ const unfinished = `('running', 'awaiting_approval', 'paused')`
 // StartRun records a new run. Unless it covers only some SIDs, it supersedes the unfinished runs
 // of its period, which can claim nothing from then on. It returns their IDs too.
 func (l *Ledger) StartRun(ctx context.Context, request record.Request, by string) (id string, superseded []string, err error) {
-	id = time.Now().Format("20060102-") + newID(6)
+	id = newRunID()
 	err = pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error {
 		if err := l.lockScope(ctx, tx); err != nil {
 			return err
@@ -76,6 +78,8 @@ func (l *Ledger) StartRun(ctx context.Context, request record.Request, by string
 	})
 	return id, superseded, wrap("start run", err)
 }
+
+func newRunID() string { return time.Now().Format("20060102-") + newID(6) }
 
 // lockScope makes the transaction wait for, and then shut out, claims and changes of a run's state.
 func (l *Ledger) lockScope(ctx context.Context, tx pgx.Tx) error {
@@ -149,7 +153,7 @@ func (l *Ledger) Halt(ctx context.Context, id string, state record.RunState, cod
 			return err
 		}
 		tag, err := tx.Exec(ctx, `
-			UPDATE lodge.runs SET state = $3, code = $4, message = $5, finished_at = CASE WHEN $3 <> 'paused' THEN now() END
+			UPDATE lodge.runs SET state = $3, code = $4, message = $5, rests = rests + 1, finished_at = CASE WHEN $3 <> 'paused' THEN now() END
 			WHERE scope_id = $1 AND id = $2 AND state IN `+unfinished, l.id, id, state, code, message)
 		if halted = tag.RowsAffected() == 1; err != nil || !halted || state != record.RunCancelled {
 			return err
@@ -223,7 +227,7 @@ func (l *Ledger) Rest(ctx context.Context, id string) (untilExpiry time.Duration
 		}
 		return tx.QueryRow(ctx, `
 			WITH rested AS (
-				UPDATE lodge.runs SET state = $3, finished_at = CASE WHEN $3 = 'completed' THEN now() END
+				UPDATE lodge.runs SET state = $3, rests = rests + 1, finished_at = CASE WHEN $3 = 'completed' THEN now() END
 				WHERE scope_id = $1 AND id = $2 AND state IN ('running', 'awaiting_approval')
 			)
 			SELECT coalesce(min(p.expires_at) - now(), '0') FROM lodge.changes c JOIN lodge.proposals p USING (id)

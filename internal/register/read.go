@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -40,15 +41,21 @@ func (c *client) Read(ctx context.Context, id string) (*record.Remote, error) {
 }
 
 // list returns every trainee whose start falls in the cycle, or an error: never only some.
+func (c *client) list(ctx context.Context, cycle int) ([]*record.Remote, error) {
+	return c.listWhere(ctx, cycle, nil)
+}
+
+// listWhere is list with a filter.
 //
 // Register sorts by time of last change, so numbered pages skip a row whenever an earlier one is
 // edited. Each request instead asks for the first page of those changed since the last one seen.
 // An edited row can then only move ahead, and be seen twice.
-func (c *client) list(ctx context.Context, cycle int) ([]*record.Remote, error) {
+func (c *client) listWhere(ctx context.Context, cycle int, filter url.Values) ([]*record.Remote, error) {
 	var all trainees
 	var since time.Time
 	for size := pageSize; ; {
 		query := url.Values{"academic_cycle": {strconv.Itoa(cycle)}, "sort_order": {"asc"}, "per_page": {strconv.Itoa(size)}}
+		maps.Copy(query, filter)
 		if !since.IsZero() {
 			query.Set("since", since.Format(time.RFC3339Nano))
 		}

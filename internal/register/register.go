@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,7 +50,13 @@ func New(settings config.Register) (*Return, error) {
 
 // Settings implements engine.Return.
 func (r *Return) Settings() engine.Settings {
-	return engine.Settings{Name: Name, Host: r.host, RateLimit: r.settings.RateLimit, Timeout: r.settings.Timeout, Settle: r.settings.Settle}
+	s := &r.settings
+	return engine.Settings{
+		Name: Name, Host: r.host, RateLimit: s.RateLimit, Timeout: s.Timeout, Settle: s.Settle, TokenExpires: s.TokenExpires,
+		// The performance profiles are signed off by the end of February.
+		Calendar:    record.Calendar{MonthsToSignOff: 7},
+		AwaitedFact: plan.FactTRN, CollectEvery: s.TRNPoll, WriteBack: s.WriteBack, RootIDName: "trainee_id",
+	}
 }
 
 // Schema implements engine.Return.
@@ -76,6 +83,12 @@ func (*Return) Title(r *record.Record) string {
 		return strings.TrimSpace(title)
 	}
 	return ""
+}
+
+// Files implements engine.Return.
+func (r *Return) Files(period record.Period) []string {
+	s := &r.settings.Source
+	return slices.DeleteFunc([]string{s.Trainees.Path(period), s.Degrees.Path(period), s.Placements.Path(period)}, func(path string) bool { return path == "" })
 }
 
 // Extract implements engine.Return.

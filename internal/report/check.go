@@ -25,6 +25,7 @@ type TestResult string
 // A test is skipped when one that it depends on has failed.
 const (
 	Passed  TestResult = "ok"
+	Warned  TestResult = "warning"
 	Failed  TestResult = "failed"
 	Skipped TestResult = "skipped"
 )
@@ -38,13 +39,16 @@ func (c *Check) Add(name, detail string, err error) {
 	c.Tests = append(c.Tests, test)
 }
 
+// Warn records a test that found something worth a person's notice.
+func (c *Check) Warn(name, message string) { c.Tests = append(c.Tests, Test{name, Warned, message}) }
+
 // Skip records a test that could not be made.
 func (c *Check) Skip(name, reason string) { c.Tests = append(c.Tests, Test{name, Skipped, reason}) }
 
 // WriteText writes the check for a person.
 func (c *Check) WriteText(w io.Writer, style Style) error {
 	p := &page{Style: style}
-	colours := map[TestResult]colour{Passed: green, Failed: red, Skipped: faint}
+	colours := map[TestResult]colour{Passed: green, Warned: yellow, Failed: red, Skipped: faint}
 	for _, test := range c.Tests {
 		p.line(0, p.paint(colours[test.Result], fmt.Sprintf("%-8s", test.Result)), p.paint(bold, fmt.Sprintf("%-12s", test.Name)), p.paint(plain, test.Message))
 	}

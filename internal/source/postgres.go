@@ -21,6 +21,7 @@ const (
 	closeTimeout   = 5 * time.Second
 )
 
+// beginSnapshot starts a read-only transaction, in which every query sees the same data.
 // PostgreSQL prints every value itself, so the settings that shape its text are fixed here.
 // Day-first order applies only to dates that a query parses from text.
 const beginSnapshot = `
@@ -29,12 +30,13 @@ set local client_encoding = 'UTF8';
 set local datestyle = 'ISO, DMY';
 set local timezone = 'Europe/London'`
 
-// snapshot is a read-only transaction, in which every query sees the same data.
-type snapshot struct {
+// A connection is one to the user's own database.
+type connection struct {
 	conn *pgconn.PgConn
 }
 
-func openSnapshot(ctx context.Context, url string) (*snapshot, error) {
+// connect opens a connection, and runs the statements that set it up.
+func connect(ctx context.Context, url, setUp string) (*connection, error) {
 	config, err := pgconn.ParseConfig(url)
 	if err != nil || url == "" {
 		// pgx's error quotes the URL, and cannot always find the password in a malformed one.
@@ -51,10 +53,10 @@ func openSnapshot(ctx context.Context, url string) (*snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to the source database %q at %s: %w", config.Database, config.Host, rootCause(err))
 	}
-	db := &snapshot{conn}
-	if err := conn.Exec(ctx, beginSnapshot).Close(); err != nil {
+	db := &connection{conn}
+	if err := conn.Exec(ctx, setUp).Close(); err != nil {
 		db.close(ctx)
-		return nil, fmt.Errorf("start a read-only transaction in the source database: %w", err)
+		return nil, fmt.Errorf("start a session in the source database: %w", err)
 	}
 	return db, nil
 }
@@ -73,16 +75,16 @@ func rootCause(err error) error {
 	return err
 }
 
-// close ends the transaction by ending its connection, even if ctx has been cancelled.
-func (s *snapshot) close(ctx context.Context) {
+// close ends any transaction by ending its connection, even if ctx has been cancelled.
+func (s *connection) close(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 	defer cancel()
-	_ = s.conn.Close(ctx) // Nothing was written, so nothing can be lost.
+	_ = s.conn.Close(ctx) // Whatever was meant to last has been committed.
 }
 
-func (s *snapshot) query(ctx context.Context, period record.Period, request Request) (*Table, error) {
+func (s *connection) query(ctx context.Context, period record.Period, request Request) (*Table, error) {
 	table := &Table{Name: request.Name + " query", unit: "row"}
-	sql, values, err := bindQuery(ctx, request.Spec.Query, period)
+	sql, values, err := bindQuery(request.Spec.Query, period)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", table.Name, err)
 	}

@@ -89,7 +89,7 @@ func (t *Table) Origin(row Row) string {
 // are one snapshot: queries share a transaction in the database at url, a file is read once however
 // many tables it holds, and one that changes before the last table has been read is an error.
 func Read(ctx context.Context, url string, period record.Period, requests ...Request) ([]*Table, error) {
-	var db *snapshot
+	var db *connection
 	defer func() {
 		if db != nil {
 			db.close(ctx)
@@ -113,7 +113,7 @@ func Read(ctx context.Context, url string, period record.Period, requests ...Req
 			tables[i], err = files[path].table(request)
 		case request.Spec.Query != "":
 			if db == nil {
-				if db, err = openSnapshot(ctx, url); err != nil {
+				if db, err = connect(ctx, url, beginSnapshot); err != nil {
 					return nil, err
 				}
 			}

@@ -39,8 +39,8 @@ CREATE TABLE lodge.runs (
     submitted_through bigint,
     counts            json,
     notices           json,
-    -- The submitted versions of subjects that had nothing to report, in place of a copy.
-    unchanged         bigint[],
+    -- The submitted versions of subjects that had nothing to report, in place of a copy: spans of IDs.
+    unchanged         bigint[][],
     reads             integer NOT NULL DEFAULT 0,
     writes            integer NOT NULL DEFAULT 0
 );
