@@ -115,7 +115,7 @@ func TestAMessageThatCannotBeDeliveredFailsNoRunAndGoesLater(t *testing.T) {
 	o.exec(`UPDATE lodge.outbox SET due_at = now() + interval '1 hour'`)
 	o.checkNews("before it is due")
 	o.exec(`UPDATE lodge.outbox SET due_at = now()`)
-	o.checkNews("once it is due", "run_needs_attention map[errors:1 holds:3] map[errors:1 holds:3]")
+	o.checkNews("once it is due", "run_needs_attention map[errors:1 holds:4] map[errors:1 holds:4]")
 	o.checkNews("afterwards")
 }
 

@@ -66,6 +66,7 @@ func TestTRNsAreWrittenBackOnceAndNeverAsNull(t *testing.T) {
 		}
 	}
 	o.exec(`INSERT INTO students (id) VALUES ('2')`)
+	o.Must(o.chores().Collect(t.Context()))
 	o.checkNews("a missing row", "write_back_failed write_back_failed")
 
 	for i := range 3 {
