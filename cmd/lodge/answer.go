@@ -25,7 +25,8 @@ func newAnswerCommand(verdict record.Verdict) *cobra.Command {
 		Long: answerSummaries[verdict] + `.
 
 With no change or kind named, it covers the run's deletes. A flagged proposal is
-covered only if it is named, or with --force.`,
+covered only if it is named, or with --force. A deferral, withdrawal or award is
+covered only if it or its kind is named.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: withApp(func(cmd *cobra.Command, args []string, a *app.App) error {
 			selection := record.Selection{Changes: args[1:], Force: force}

@@ -63,6 +63,7 @@ Exit status: 0 nothing needs a person; 3 finished, but something does;
 		newAnswerCommand(record.Approve), newAnswerCommand(record.Reject),
 		newStatusCommand(), newRetryCommand(), newCancelCommand(),
 		newLinkCommand(), newUnlinkCommand(), newResolveCommand(), newOverrideCommand(), newExportCommand(),
+		newReportCommand(), newHistoryCommand(), newForgetCommand(),
 		newScheduleCommand(), newServeCommand(), newWorkerCommand(), newSandboxCommand(), newStackCommand(),
 	)
 	cobra.EnableCommandSorting = false

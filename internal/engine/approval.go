@@ -54,6 +54,9 @@ func (e *Engine) Decide(ctx context.Context, id string, signal Signal) (decision
 	if errors.Is(err, ledger.ErrNoAnswer) {
 		answer.Refusal, err = "it names no answer recorded for this run", nil
 	}
+	if err == nil && signal.Verdict == record.Reject {
+		err = e.Ledger.ReopenBehind(ctx, id, answer.Covered)
+	}
 	decision.Covered, decision.Refusal = len(answer.Covered), answer.Refusal
 	decision.Progress, err = e.withTotals(ctx, id, Progress{}, err)
 	return decision, err
@@ -120,6 +123,9 @@ func stillWanted(table *record.Table, change *record.Change, then, now *record.S
 		})
 	case after == nil || after.HasError():
 		return false
+	case change.Kind.Irreversible():
+		// Anything else that has changed has not been sent, and afterwards could not be.
+		return sameSource(then, now)
 	case change.Kind == record.KindCreate:
 		// Its children go with it.
 		return slices.EqualFunc(then.Records, now.Records, func(a, b record.Record) bool {
@@ -127,4 +133,19 @@ func stillWanted(table *record.Table, change *record.Change, then, now *record.S
 		})
 	}
 	return !slices.ContainsFunc(change.Fields, func(f record.FieldChange) bool { return before.Values[f.Field] != after.Values[f.Field] })
+}
+
+// sameSource reports whether the source has the same records for a subject as it had, with no new problem.
+func sameSource(then, now *record.Subject) bool {
+	for _, r := range then.Records {
+		if r.Status != record.StatusDelete && now.Record(r.Ref) == nil {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(now.Records, func(after record.Record) bool {
+		before := then.Record(after.Ref)
+		return before == nil || !maps.Equal(before.Values, after.Values) || slices.ContainsFunc(after.Problems, func(p record.Problem) bool {
+			return !slices.ContainsFunc(before.Problems, func(known record.Problem) bool { return known.Code == p.Code && known.Field == p.Field })
+		})
+	})
 }

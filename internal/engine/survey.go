@@ -52,6 +52,9 @@ func (e *Engine) compare(ctx context.Context, session Session, request record.Re
 	}
 	covered := s.Covered()
 	for _, sid := range request.SIDs {
+		if s.Forgotten.Has(sid) {
+			return nil, &Stop{Failure, CodeUnknownSID, "that SID has been erased, so its rows are not read; `lodge forget SID --undo` reads them again"}
+		}
 		if !slices.ContainsFunc(covered, func(subject *record.Subject) bool { return subject.SID == sid }) {
 			return nil, &Stop{Failure, CodeUnknownSID, fmt.Sprintf("the source has nobody with SID %q; check the SID and the period", sid)}
 		}
@@ -153,6 +156,9 @@ func (e *Engine) readSource(ctx context.Context, period record.Period) (record.E
 	extract, err := e.Return.Extract(ctx, period)
 	if err != nil && ctx.Err() == nil {
 		err = &Stop{Failure, CodeSource, err.Error()}
+	}
+	if err == nil {
+		err = e.dropForgotten(ctx, &extract)
 	}
 	return extract, err
 }

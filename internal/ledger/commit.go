@@ -20,6 +20,8 @@ type Step struct {
 	Versions []record.Version
 	// Changes are those that are new or have moved on.
 	Changes []*Change
+	// Removed are the IDs of held changes that no longer apply.
+	Removed []string
 	// Claim is the write about to be sent, if any.
 	Claim *record.Write
 	// Found is set when a create was confirmed by a root that the register already had.
@@ -45,15 +47,18 @@ func (l *Ledger) Commit(ctx context.Context, run *Run, steps []*Step, sendWithin
 			return err
 		}
 		var changes []*Change
+		batch := &pgx.Batch{}
 		for _, step := range won {
 			changes = append(changes, step.Changes...)
+			if len(step.Removed) > 0 {
+				batch.Queue(`DELETE FROM lodge.changes WHERE run_id = $1 AND subject_id = $2 AND id = ANY ($3)`, run.ID, step.Task.ID, step.Removed)
+			}
 		}
 		if slices.ContainsFunc(changes, isNewProposal) {
 			if err := l.enrol(ctx, tx, run.Period, changes, func(record.Ref) bool { return false }); err != nil {
 				return err
 			}
 		}
-		batch := &pgx.Batch{}
 		queueChanges(batch, run.ID, changes)
 		queueSpentProposals(batch, run.ID, changes)
 		l.queueSteps(batch, run.ID, won, sendWithin)

@@ -70,6 +70,9 @@ func (l *Ledger) SavePlan(ctx context.Context, run *Run, plan *Plan) error {
 		if err := l.lockScope(ctx, tx); err != nil {
 			return err
 		}
+		if err := l.checkNoneForgotten(ctx, tx, plan.Subjects); err != nil {
+			return err
+		}
 		tag, err := tx.Exec(ctx, `
 			UPDATE lodge.runs SET observed_at = now(), submitted_through = $3, counts = $4, notices = $5, unchanged = $6
 			WHERE scope_id = $1 AND id = $2 AND state = 'running' AND submitted_through IS NULL`,

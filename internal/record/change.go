@@ -38,6 +38,9 @@ var IrreversibleKinds = []Kind{KindDefer, KindWithdraw, KindAward}
 // Irreversible reports whether it is one of IrreversibleKinds.
 func (k Kind) Irreversible() bool { return slices.Contains(IrreversibleKinds, k) }
 
+// CodeUnsent marks an irreversible change that is held for its subject's other changes.
+const CodeUnsent Code = "unsent_changes"
+
 // State is how far a change has got.
 type State string
 
@@ -132,7 +135,7 @@ type Write struct {
 	Known   []string `json:"known,omitempty"`
 
 	// For an update: the fields it changes, every value it carries, the record's submitted
-	// version, and the register's values when it was built.
+	// version, and the register's values when it was built. An outcome has all but the first.
 	Fields []string `json:"fields,omitempty"`
 	Sent   Values   `json:"sent,omitempty"`
 	Prior  *Version `json:"prior,omitempty"`

@@ -19,7 +19,9 @@ func (f Forgotten) Has(sid string) bool {
 func (f Forgotten) RemoteIDs() map[string]bool {
 	ids := make(map[string]bool, len(f))
 	for _, id := range f {
-		ids[id] = id != ""
+		if id != "" {
+			ids[id] = true
+		}
 	}
 	return ids
 }

@@ -42,6 +42,8 @@ type Terms struct {
 	AskToCreate bool `json:"ask_to_create,omitempty"`
 	// Kept lists children whose deletion was rejected.
 	Kept []Ref `json:"kept,omitempty"`
+	// Rejected lists the proposals that have been turned down. The sender has it from the stored changes.
+	Rejected []Slot `json:"-"`
 	// DeleteFlags apply to each of the subject's deletes.
 	DeleteFlags []Flag `json:"delete_flags,omitempty"`
 }
@@ -75,6 +77,17 @@ func (r *Remote) Find(id string) *Remote {
 		}
 	}
 	return nil
+}
+
+// Count returns how many children of an entity it has.
+func (r *Remote) Count(entity Entity) int {
+	n := 0
+	for i := range r.Children {
+		if r.Children[i].Entity == entity {
+			n++
+		}
+	}
+	return n
 }
 
 // WithChild returns a copy in which child is added, or replaces the one with its ID.

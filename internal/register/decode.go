@@ -3,6 +3,7 @@ package register
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/lodge/lodge/internal/record"
@@ -54,9 +55,7 @@ func (o object) remote(entity record.Entity) (*record.Remote, error) {
 			remote.Facts = record.Values{plan.FactKnownSchool: "yes"}
 		}
 	case fields.Student:
-		remote.Facts = record.Values{}
-		remote.Facts.Set(plan.FactState, o.text("state"))
-		remote.Facts.Set(plan.FactTRN, o.text("trn"))
+		remote.Facts = o.traineeFacts()
 		for _, childEntity := range []record.Entity{fields.Degree, fields.Placement} {
 			var children []object
 			// A missing list is an error, not an empty one: that would make linked children look gone.
@@ -73,6 +72,34 @@ func (o object) remote(entity record.Entity) (*record.Remote, error) {
 		}
 	}
 	return remote, nil
+}
+
+var outcomeColumns = fields.OutcomeColumns()
+
+func (o object) traineeFacts() record.Values {
+	facts := record.Values{}
+	facts.Set(plan.FactState, o.text(plan.FactState))
+	facts.Set(plan.FactTRN, o.text(plan.FactTRN))
+	facts.Set(plan.FactTRNRequested, o.date(plan.FactTRNRequested))
+	for _, field := range outcomeColumns {
+		switch key := fields.ShownAs(field); {
+		case field == fields.Reasons:
+			var reasons []string
+			_ = json.Unmarshal(o[key], &reasons) // anything but a list of codes counts as none
+			facts.Set(key, fields.JoinReasons(reasons))
+		case strings.HasSuffix(key, "_date"):
+			facts.Set(key, o.date(key))
+		default:
+			facts.Set(key, o.text(key))
+		}
+	}
+	return facts
+}
+
+// date returns a date, or the day of a time, as YYYY-MM-DD.
+func (o object) date(key string) string {
+	day, _, _ := strings.Cut(o.text(key), "T")
+	return day
 }
 
 func remotes(objects []object, entity record.Entity) ([]*record.Remote, error) {

@@ -21,6 +21,25 @@ func (c cycles) addStart(trainee record.Values) {
 	}
 }
 
+// longestCourse is how many years after it starts a course may end in Register.
+const longestCourse = 5
+
+// addEarlier adds every cycle whose trainees could still be training in the period, and returns the
+// IDs of those that are linked, whether or not the source has them now.
+func (c cycles) addEarlier(situation *record.Situation) (linked []string) {
+	for cycle := int(situation.Period) - longestCourse; cycle <= int(situation.Period); cycle++ {
+		c[cycle] = true
+	}
+	for sid, submitted := range situation.Submitted {
+		if version := submitted.Live(record.Ref{Entity: fields.Student, SID: sid}); version != nil {
+			if cycle, ok := rules.StartCycle(version.Echo); ok && c[cycle] {
+				linked = append(linked, version.RemoteID)
+			}
+		}
+	}
+	return linked
+}
+
 // Observe lists the start cycles in play. A linked trainee who is in none of them is asked for by
 // ID, as they may only have moved to another.
 func (s *session) Observe(ctx context.Context, situation *record.Situation) ([]*record.Remote, error) {
@@ -29,6 +48,9 @@ func (s *session) Observe(ctx context.Context, situation *record.Situation) ([]*
 		inPlay[int(situation.Period)] = true
 	}
 	var expected []string
+	if situation.Everyone {
+		expected = inPlay.addEarlier(situation)
+	}
 	for _, subject := range situation.Covered() {
 		root := record.Ref{Entity: fields.Student, SID: subject.SID}
 		if version := subject.Submitted.Live(root); version != nil {
@@ -56,7 +78,7 @@ func (s *session) Observe(ctx context.Context, situation *record.Situation) ([]*
 		return nil, err
 	}
 	elsewhere := cycles{}
-	for _, id := range expected {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(expected))) {
 		if observed.has(id) {
 			continue
 		}

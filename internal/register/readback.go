@@ -58,6 +58,10 @@ func lookIn(trainee *record.Remote, doubt submit.Doubt) submit.Outcome {
 		if trainee.Find(write.RemoteID) == nil {
 			return deleted(write, trainee)
 		}
+	} else if write.Kind.Irreversible() {
+		if plan.OutcomeLanded(write, trainee) {
+			return outcomeAccepted(write, trainee)
+		}
 	} else if held := plan.Landed(write, trainee, doubt.Final); held != nil {
 		outcome := echoed(write, held)
 		outcome.Root = trainee

@@ -28,6 +28,9 @@ const CodeCodesUnchecked record.Code = "codes_unchecked"
 
 // Return is the Register return for one institution.
 type Return struct {
+	// Now is the clock by which dates are checked and reports are made.
+	Now func() time.Time
+
 	settings  config.Register
 	host      string
 	transport http.RoundTripper
@@ -45,7 +48,7 @@ func New(settings config.Register) (*Return, error) {
 	}
 	port := cmp.Or(base.Port(), map[string]string{"http": "80", "https": "443"}[base.Scheme])
 	host := net.JoinHostPort(strings.ToLower(base.Hostname()), port)
-	return &Return{settings: settings, host: host, transport: newTransport()}, nil
+	return &Return{Now: time.Now, settings: settings, host: host, transport: newTransport()}, nil
 }
 
 // Settings implements engine.Return.
@@ -98,7 +101,7 @@ func (r *Return) Extract(ctx context.Context, period record.Period) (record.Extr
 
 // Validate implements engine.Return.
 func (r *Return) Validate(extract *record.Extract, reference []byte) (err error) {
-	checker := rules.Checker{Now: time.Now()}
+	checker := rules.Checker{Now: r.Now()}
 	if reference == nil {
 		extract.Notices = append(extract.Notices, record.Problem{
 			Code: CodeCodesUnchecked, Severity: record.SeverityWarning,

@@ -39,6 +39,8 @@ func (s *session) Send(ctx context.Context, write *record.Write) submit.Outcome 
 		return submit.Outcome{Result: submit.Unknown}
 	case write.Kind == record.KindDelete && r.notFound(noPlacement, noDegree):
 		return deleted(write, nil)
+	case write.Kind.Irreversible() && r.wrongState():
+		return s.explainState(ctx, write, r)
 	case r.notFound(noTrainee, noPlacement, noDegree), r.locked():
 		// Register has moved on since it was read. Planning again will say how.
 		return submit.Outcome{Result: submit.Absent, Message: refusal(write, r, CodeInvalid).Message}
@@ -52,6 +54,9 @@ func (s *session) Send(ctx context.Context, write *record.Write) submit.Outcome 
 }
 
 func route(write *record.Write) (method, path string) {
+	if write.Kind.Irreversible() {
+		return http.MethodPost, "/trainees/" + url.PathEscape(write.RootID) + outcomePaths[write.Kind]
+	}
 	if write.Entity != fields.Student {
 		path = "/trainees/" + url.PathEscape(write.RootID)
 	}
@@ -79,6 +84,9 @@ func accepted(write *record.Write, r *reply) submit.Outcome {
 	held, err := r.data(write.Entity)
 	if err != nil || write.RemoteID != "" && held.ID != write.RemoteID {
 		return submit.Outcome{Result: submit.Unknown}
+	}
+	if write.Kind.Irreversible() {
+		return outcomeAccepted(write, held)
 	}
 	return echoed(write, held)
 }
@@ -147,7 +155,7 @@ func refusal(write *record.Write, r *reply, code record.Code) submit.Outcome {
 		if field == "employing_school_id" {
 			field = "employing_school_urn"
 		}
-		if !slices.Contains(fields.Schema.Table(write.Entity).Fields, field) {
+		if !slices.Contains(fields.Schema.Table(write.Entity).Fields, field) && !slices.Contains(outcomeColumns, field) {
 			field = ""
 		}
 		outcome.Problems = append(outcome.Problems, record.Problem{Code: code, Severity: record.SeverityError, Field: field, Message: "Register says: " + message})

@@ -37,7 +37,7 @@ type Deadline struct {
 }
 
 // DaysLeft is 0 on the day itself, and negative after it.
-func (d Deadline) DaysLeft(now time.Time) int { return DaysBetween(now, d.Due) }
+func (d Deadline) DaysLeft(now time.Time) int { return DaysBetween(now.In(record.London), d.Due) }
 
 // DaysBetween counts calendar days, taking each time's date where it stands.
 func DaysBetween(from, to time.Time) int {

@@ -96,6 +96,9 @@ func (p *page) approvalHint(report *Report) {
 	p.line(0)
 	p.line(2, "To approve:", p.paint(cyan, "lodge approve "+arguments))
 	p.line(2, "To reject: ", p.paint(cyan, "lodge reject "+arguments))
+	if slices.ContainsFunc(kinds, func(kind string) bool { return record.Kind(kind).Irreversible() }) {
+		p.line(2, "Lodge cannot undo those marked *. To approve only some, name their [ID] in place of --kind.")
+	}
 	if flagged {
 		p.line(2, "Those marked ! are left out unless you name their [ID] or add --force.")
 	}
@@ -141,7 +144,7 @@ func WriteRuns(w io.Writer, runs []Summary) error {
 	text.WriteString("RUN\tPERIOD\tSTATE\tSTARTED\tWRITES\tERRORS\n")
 	for _, run := range runs {
 		fmt.Fprintf(&text, "%s\t%s\t%s\t%s\t%d\t%d\n", run.Run, run.Period, run.State,
-			run.StartedAt.Local().Format("2 Jan 2006 15:04"), run.Requests.Write, run.Errors())
+			run.StartedAt.Local().Format(timeLayout), run.Requests.Write, run.Errors())
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if _, err := io.WriteString(table, text.String()); err != nil {

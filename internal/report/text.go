@@ -26,6 +26,8 @@ type Style struct {
 // Proposals are always listed in full, since approving covers them all.
 const sectionLimit = 20
 
+const timeLayout = "2 Jan 2006 15:04"
+
 type colour string
 
 const (
@@ -159,18 +161,22 @@ func (p *page) change(c Change) {
 		p.paint(cyan, id), p.paint(red, strings.TrimSpace(flags)))
 
 	if c.Kind != record.KindCreate || p.Everything {
-		width := 0
-		for _, field := range c.Fields {
-			width = max(width, len(field.Field))
-		}
-		for _, field := range c.Fields {
-			p.line(8, fmt.Sprintf("%-*s", width+1, field.Field+":"), p.paint(red, quoted(field.From)), "->", p.paint(green, quoted(field.To)))
-		}
+		p.fields(8, c.Fields)
 	}
 	// A proposal's sentence asks a question, which is only worth showing while it is open.
 	answered := slices.Contains([]record.State{record.StateApproved, record.StateRejected, record.StateDropped}, c.State)
 	if c.Message != "" && !answered {
 		p.line(8, p.paint(faint, c.Message))
+	}
+}
+
+func (p *page) fields(indent int, fields []record.FieldChange) {
+	width := 0
+	for _, field := range fields {
+		width = max(width, len(field.Field))
+	}
+	for _, field := range fields {
+		p.line(indent, fmt.Sprintf("%-*s", width+1, field.Field+":"), p.paint(red, quoted(field.From)), "->", p.paint(green, quoted(field.To)))
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package sheet writes a table of text for a spreadsheet to open. Every cell stays the text it
-// is: none becomes a formula, a number or a date.
+// is: none becomes a formula or a date, or a number unless it is marked as a count.
 package sheet
 
 import (
@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
@@ -51,11 +53,19 @@ const (
 	maxColumnWidth = 60
 )
 
-// WriteExcel writes a workbook of one sheet, whose first row is a header that stays in view.
-func WriteExcel(w io.Writer, name string, rows [][]string) (err error) {
+// Sheet is one table of a workbook. Its first row is a header that stays in view.
+type Sheet struct {
+	Name string
+	Rows [][]string
+	// Counts are the indexes of columns whose whole numbers are stored as numbers, so that they can be summed.
+	Counts []int
+}
+
+// WriteWorkbook writes a workbook of one or more sheets.
+func WriteWorkbook(w io.Writer, sheets ...Sheet) (err error) {
 	book := excelize.NewFile()
 	defer func() { err = errors.Join(err, book.Close()) }()
-	if err := book.SetSheetName(book.GetSheetName(0), name); err != nil {
+	if err := book.SetSheetName(book.GetSheetName(0), sheets[0].Name); err != nil {
 		return err
 	}
 	text, err := book.NewStyle(&excelize.Style{NumFmt: textFormat})
@@ -66,21 +76,36 @@ func WriteExcel(w io.Writer, name string, rows [][]string) (err error) {
 	if err != nil {
 		return err
 	}
-	stream, err := book.NewStreamWriter(name)
+	for _, sheet := range sheets {
+		if err := sheet.addTo(book, header, text); err != nil {
+			return err
+		}
+	}
+	return book.Write(w)
+}
+
+func (s Sheet) addTo(book *excelize.File, headerStyle, textStyle int) error {
+	if _, err := book.NewSheet(s.Name); err != nil {
+		return err
+	}
+	stream, err := book.NewStreamWriter(s.Name)
 	if err != nil {
 		return err
 	}
-	if err := layOut(stream, rows); err != nil {
+	if err := layOut(stream, s.Rows); err != nil {
 		return err
 	}
-	for i, row := range rows {
-		style := text
+	for i, row := range s.Rows {
+		style := textStyle
 		if i == 0 {
-			style = header
+			style = headerStyle
 		}
 		cells := make([]any, len(row))
 		for j, value := range row {
 			cells[j] = excelize.Cell{StyleID: style, Value: value}
+			if slices.Contains(s.Counts, j) && plainNumber.MatchString(value) {
+				cells[j], _ = strconv.ParseInt(value, 10, 64) // the pattern allows only what fits
+			}
 		}
 		first, err := excelize.CoordinatesToCellName(1, i+1)
 		if err == nil {
@@ -90,10 +115,7 @@ func WriteExcel(w io.Writer, name string, rows [][]string) (err error) {
 			return err
 		}
 	}
-	if err := stream.Flush(); err != nil {
-		return err
-	}
-	return book.Write(w)
+	return stream.Flush()
 }
 
 func layOut(stream *excelize.StreamWriter, rows [][]string) error {

@@ -44,7 +44,7 @@ func TestCSVProtectsOnlyWhatExcelWouldAlter(t *testing.T) {
 func TestExcelCellsAreText(t *testing.T) {
 	cells := append(append([]string{}, altered...), kept[1:]...)
 	var file bytes.Buffer
-	if err := WriteExcel(&file, "Results", [][]string{cells, cells}); err != nil {
+	if err := WriteWorkbook(&file, Sheet{Name: "Results", Rows: [][]string{cells, cells}}); err != nil {
 		t.Fatal(err)
 	}
 	book, err := excelize.OpenReader(&file)

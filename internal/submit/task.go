@@ -44,7 +44,7 @@ func (t *task) readWithin(age time.Duration) bool {
 // is none, it gives every change of the subject its final state and returns nil.
 func (t *task) advance() *record.Change {
 	for {
-		planned := t.register.Changes(&t.Subject, t.run.Period)
+		planned := t.plan()
 		stale := t.staleness(planned)
 		i := slices.IndexFunc(planned, func(c record.Change) bool { return !stale(c.Ref) && t.mayMake(&c) })
 		if i < 0 {
@@ -98,6 +98,7 @@ func (t *task) mayMake(change *record.Change) bool {
 
 // conclude brings the stored changes into line with a plan that has nothing left to send.
 func (t *task) conclude(planned []record.Change, stale func(record.Ref) bool) {
+	t.liftHolds(planned, stale)
 	for _, row := range t.Changes {
 		waiting := row.State.Waiting()
 		i := slices.IndexFunc(planned, func(c record.Change) bool { return c.Slot == row.Slot })

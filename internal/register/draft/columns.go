@@ -165,7 +165,7 @@ func (t *table) sure(field string) (match, bool) {
 
 // dropTemplate leaves a trainee's degree and placement columns unmapped where they have tables of their own.
 func (t *table) dropTemplate(degrees, placements bool) {
-	own := fields.Schema.Table(fields.Student).Fields
+	own := slices.Concat(fields.Schema.Table(fields.Student).Fields, fields.OutcomeColumns())
 	t.matches = slices.DeleteFunc(t.matches, func(m match) bool {
 		switch {
 		case m.field == "sid" || m.field == "trn" || slices.Contains(own, m.field):

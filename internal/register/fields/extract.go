@@ -67,7 +67,7 @@ func Extract(ctx context.Context, src config.Source, period record.Period) (reco
 			return record.Extract{}, fmt.Errorf("%s has neither a urn nor a name column: add one, or name your own heading for it under columns in the settings", own.Name)
 		}
 		for j := range records {
-			complete(&records[j])
+			complete(&records[j], mapping)
 		}
 		parts = append(parts, records)
 		result.Sourced = append(result.Sourced, entity)
@@ -96,7 +96,7 @@ func templateIgnored(trainees, used *source.Table, entity record.Entity) record.
 }
 
 // complete applies the rules of reading that a field table cannot state.
-func complete(rec *record.Record) {
+func complete(rec *record.Record, mapping extract.Mapping) {
 	if extract.IsMalformed(rec) {
 		return
 	}
@@ -106,6 +106,7 @@ func complete(rec *record.Record) {
 			rec.Values.Set("provider_trainee_id", rec.SID)
 		}
 		completeTRN(rec)
+		completeOutcomes(rec, mapping)
 	case Placement:
 		if rec.Values["urn"] == "" && rec.Values["name"] == "" && !hasError(rec, "urn") && !hasError(rec, "name") {
 			extract.AddError(rec, record.CodeRequired, "name", "urn and name both have no value, and a placement needs one of them; give the school's URN or its name")

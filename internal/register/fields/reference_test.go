@@ -41,6 +41,7 @@ or have a constant or a default; any other may be left out.
 A code list is a key of Register's ~GET /reference-data~. [Sources](sources.md) says how each kind of value may be written.
 `, "~", "`"))
 	writeTable(&page, "Trainees", "One row for each student.", slices.Concat([]field{sid, trnField}, studentFields))
+	writeTable(&page, "Outcomes", "More columns of the trainees table, for [deferrals, withdrawals and awards](year.md#outcomes). The others are read only in a row that has their date.", outcomeFields)
 	writeTable(&page, "Degrees", "One row for each student, or one for each `degree_key`. A new trainee needs one, except on routes 09, 11, 14 and 18.", slices.Concat([]field{sid, degreeKeyField}, degreeFields))
 	writeTable(&page, "Placements", "One row for each placement, identified by its `sid`, `urn`, `name` and `start_date`.", slices.Concat([]field{sid}, placementFields))
 

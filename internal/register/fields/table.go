@@ -35,7 +35,9 @@ type field struct {
 	list string
 	// templateColumn is its column in DfE's bulk template, where that is not its name.
 	templateColumn string
-	about          string
+	// shownAs is an outcome's field's key in Register's copy of a trainee, where that is not its name.
+	shownAs string
+	about   string
 }
 
 const always = "always"
@@ -121,11 +123,11 @@ func fieldsOf(entity record.Entity) []field {
 	}
 }
 
-// columnsOf adds to an entity's fields those that are read and never sent.
+// columnsOf adds to an entity's fields those that are read and never compared.
 func columnsOf(entity record.Entity) []field {
 	switch entity {
 	case Student:
-		return slices.Concat(studentFields, []field{trnField})
+		return slices.Concat(studentFields, []field{trnField}, outcomeFields)
 	case Degree:
 		return slices.Concat(degreeFields, []field{degreeKeyField})
 	}

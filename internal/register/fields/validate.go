@@ -37,6 +37,7 @@ func Validate(records []record.Record, checker rules.Checker) {
 			checkInitiative(rec)
 			report(rec, checker.Trainee(v))
 			report(rec, checker.Disclosure(v))
+			checkOutcomes(rec, checker)
 		case Degree:
 			chooseDegreeType(rec)
 			checkDegreeCountry(rec)
@@ -136,8 +137,7 @@ func chooseDegreeType(rec *record.Record) {
 	if rules.IsUKDegree(rec.Values) {
 		other = "non_uk_degree"
 	}
-	delete(rec.Values, other)
-	rec.Problems = slices.DeleteFunc(rec.Problems, func(p record.Problem) bool { return p.Field == other })
+	dropField(rec, other)
 }
 
 // checkDegreeCountry catches a degree from abroad that Register would file as a UK one.

@@ -8,6 +8,7 @@ const (
 	CodeEmptied        record.Code = "emptied"
 	CodeAdoptedDiffers record.Code = "adopted_differs"
 	CodeFirstUse       record.Code = "first_use"
+	CodeOutcome        record.Code = "outcome"
 )
 
 // Why a change is held.
@@ -21,7 +22,18 @@ const (
 	CodeConflict       record.Code = "conflict"
 	CodeEarlierSpell   record.Code = "earlier_spell"
 	CodeGone           record.Code = "gone"
+
+	CodeOutcomeInvalid   record.Code = "outcome_invalid"
+	CodeAwaitingTRN      record.Code = "awaiting_trn"
+	CodeTooFewPlacements record.Code = "too_few_placements"
+)
+
+// Why a change is held for Register's website.
+const (
 	CodeLocked         record.Code = "locked"
+	CodeReinstate      record.Code = "reinstate"
+	CodeUndoOutcome    record.Code = "undo_outcome"
+	CodeOutcomeDiffers record.Code = "outcome_differs"
 )
 
 // Why a change costs no request.
@@ -47,10 +59,13 @@ const (
 	FlagMassDelete     record.Flag = "mass_delete"
 )
 
-// The facts that Register gives about a record, as keys of record.Remote.Facts.
+// The facts that Register gives about a record, as keys of record.Remote.Facts. A trainee also
+// has the fields of their outcomes, under fields.ShownAs.
 const (
 	FactState = "state"
 	FactTRN   = "trn"
+	// FactTRNRequested is the date on which the trainee was submitted for a TRN.
+	FactTRNRequested = "submitted_for_trn_at"
 	// FactKnownSchool is set on a placement whose name and postcode are from Register's own list.
 	FactKnownSchool = "known_school"
 )

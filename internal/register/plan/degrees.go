@@ -15,9 +15,17 @@ func (p *pass) degrees() []*record.Record {
 }
 
 // willHaveDegree reports whether Register has a degree for the trainee, or is about to be sent one.
-func (p *pass) willHaveDegree() bool {
-	return slices.ContainsFunc(p.Remote.Children, func(held record.Remote) bool { return held.Entity == fields.Degree }) ||
-		slices.ContainsFunc(p.changes, func(c record.Change) bool { return c.Entity == fields.Degree && c.State == record.StateReady })
+func (p *pass) willHaveDegree() bool { return p.willHave(fields.Degree) > 0 }
+
+// willHave counts the children of one entity that Register has for the trainee, or is about to be sent.
+func (p *pass) willHave(entity record.Entity) int {
+	n := p.Remote.Count(entity)
+	for _, c := range p.changes {
+		if c.Entity == entity && c.Kind == record.KindCreate && c.State == record.StateReady {
+			n++
+		}
+	}
+	return n
 }
 
 // rekeyDegrees keeps a degree's Register ID when its degree_key is added, removed or changed.

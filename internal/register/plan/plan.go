@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,6 +30,7 @@ func Run(situation *record.Situation, mass MassDelete) record.Plan {
 	for _, s := range situation.Subjects {
 		s.Terms.Resend, s.Terms.ChildrenOnly = situation.NoCompare, situation.Later[s.SID]
 	}
+	reserveForgotten(situation, owners)
 	unlinked := match(situation, owners)
 
 	plan := record.Plan{Subjects: situation.Covered()}
@@ -72,6 +74,18 @@ func Run(situation *record.Situation, mass MassDelete) record.Plan {
 	return plan
 }
 
+// reserveForgotten gives an owner to each trainee whose student was erased, unless a person has since
+// linked them. They are then neither named in a notice, nor adopted or created again under another SID.
+func reserveForgotten(situation *record.Situation, owners map[string]string) {
+	erased := situation.Forgotten.RemoteIDs()
+	for _, link := range situation.Links {
+		delete(erased, link.RemoteID)
+	}
+	for id := range erased {
+		owners[id] = cmp.Or(owners[id], "(forgotten)")
+	}
+}
+
 // setTerms gives each subject Register's copy of it, and what the rest of the run means for it.
 func setTerms(situation *record.Situation, subjects []*record.Subject, firstUse bool) {
 	observed := make(map[string]*record.Remote, len(situation.Observed))
@@ -81,8 +95,16 @@ func setTerms(situation *record.Situation, subjects []*record.Subject, firstUse 
 	// A placement row with no SID could be anybody's.
 	strayError := slices.ContainsFunc(situation.Subjects, func(s *record.Subject) bool { return s.SID == "" && hasPlacementError(s) })
 
+	rejected := map[string][]record.Slot{}
+	for slot, state := range situation.Proposals {
+		if state == record.StateRejected {
+			rejected[slot.SID] = append(rejected[slot.SID], slot)
+		}
+	}
+
 	for _, s := range subjects {
 		root := rootOf(s.SID)
+		s.Terms.Rejected = rejected[s.SID]
 		switch version := s.Submitted.Live(root); {
 		case version == nil && situation.Offline && s.Terms.Adopt != "":
 			s.Remote = &record.Remote{Entity: fields.Student, ID: s.Terms.Adopt}
@@ -136,6 +158,9 @@ func placementsIn(situation *record.Situation) int {
 
 // attachNotes puts each warning on its record, and returns those whose record the source lacks.
 func (p *pass) attachNotes() (homeless []record.Problem) {
+	if student := p.Record(p.root); len(p.moot) > 0 {
+		student.Problems = slices.DeleteFunc(slices.Clone(student.Problems), func(problem record.Problem) bool { return slices.Contains(p.moot, problem.Field) })
+	}
 	for _, n := range p.notes {
 		if r := p.Record(n.ref); r != nil {
 			r.Problems = append(slices.Clip(r.Problems), n.problem)

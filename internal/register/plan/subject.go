@@ -26,6 +26,8 @@ type pass struct {
 	changes []record.Change
 	notes   []note
 	choices []choice
+	// moot names fields of an outcome that Register already has, so that their faults no longer matter.
+	moot []string
 }
 
 // A note is a warning to show against a record.
@@ -43,6 +45,9 @@ func planSubject(subject *record.Subject, period record.Period) *pass {
 		// Rows with no SID are errors that belong to nobody.
 	case !linked && p.Terms.Adopt == "":
 		p.planCreate()
+		if student != nil && !p.Terms.ChildrenOnly && outcomeWanted(student) != nil {
+			p.hold(p.outcomeChange(student, outcomeWanted(student)), CodeWithStudent, "It is looked at once the trainee is in Register.")
+		}
 	case p.Remote == nil:
 		p.holdGoneTrainee()
 	default:
@@ -77,6 +82,7 @@ func (p *pass) planLinked(student *record.Record) {
 		}
 	}
 	p.planDeletes()
+	p.planOutcome(student)
 
 	if p.Remote.Facts[FactState] == "draft" {
 		p.warn(p.root, CodeDraft, "", "Register holds this trainee as a draft, which gets no TRN. Submit it on Register's website.")
@@ -115,10 +121,9 @@ func (p *pass) settle(change record.Change, versions ...record.Version) {
 
 // send adds a change that needs a request, unless Register is sure to refuse it.
 func (p *pass) send(change record.Change) {
-	switch state := p.Remote.Facts[FactState]; {
-	case state == "withdrawn" || state == "recommended_for_award" || state == "awarded":
-		p.holdUnlessAccepted(change, CodeLocked, fmt.Sprintf("The trainee is %s, so Register's API cannot change them. "+
-			"Make the change on Register's website, or leave it with `lodge resolve %s --theirs`.", state, record.ShellWord(p.SID)), nil)
+	switch shown := OutcomeShown(p.Remote.Facts); {
+	case shown == fields.Withdrawal || shown == fields.Award:
+		p.holdForWebsite(change, CodeLocked, fmt.Sprintf("The trainee is %s, so Register's API cannot change them. Make the change", p.Remote.Facts[FactState]))
 	case change.Entity == fields.Student && rules.NeedsDegree(change.Write.Sent["training_route"]) && !p.willHaveDegree():
 		p.hold(change, CodeDegreeRequired, "Register does not update a trainee on a postgraduate route who has no degree. "+
 			"See that a valid one is in the source and is not held, and run again.")

@@ -10,7 +10,7 @@ import (
 )
 
 // A payload is the object under "data". Values are strings, since Register refuses numeric codes,
-// or null, or for a new trainee lists of nested payloads.
+// or null, or lists: a new trainee's nested payloads, and a withdrawal's reasons.
 type payload map[string]any
 
 func (p payload) body() json.RawMessage {

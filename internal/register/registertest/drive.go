@@ -7,6 +7,7 @@ import (
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/sample"
+	"github.com/lodge/lodge/internal/report"
 )
 
 // maxSteps turns a run that never ends into a failure.
@@ -131,4 +132,15 @@ func (w *World) CheckInStep() {
 			}
 		}
 	}
+}
+
+// Report makes one of the period's reports afresh.
+func (w *World) Report(period record.Period, topic string) *report.Document {
+	w.T.Helper()
+	w.Save()
+	_, err := w.Engine.Reports(w.T.Context(), period)
+	w.Must(err)
+	document, err := w.Engine.LastReport(w.T.Context(), period, topic)
+	w.Must(err)
+	return document
 }

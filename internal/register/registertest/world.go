@@ -43,18 +43,22 @@ type World struct {
 	Source []sample.Trainee
 
 	dir string
-	// ahead is how far Advance has moved time, in nanoseconds.
+	// ahead is how far time has been moved, in nanoseconds.
 	ahead atomic.Int64
+	// travels is set if the database has a clock that TravelTo can move.
+	travels bool
 }
 
 // New returns a world with n generated trainees in the source, and none in Register.
 func New(t testing.TB, n int) *World {
 	t.Helper()
-	w := &World{T: t, dir: t.TempDir(), Source: sample.Generate(1, n, Period, sandbox.BuiltinSchools())}
-	w.Sandbox = sandbox.New(sandbox.Options{
-		Token: Token, Seed: 1, TRNAfter: sandbox.Never,
-		Now: func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) },
-	})
+	return newWorld(t, n, false)
+}
+
+func newWorld(t testing.TB, n int, travels bool) *World {
+	t.Helper()
+	w := &World{T: t, dir: t.TempDir(), Source: sample.Generate(1, n, Period, sandbox.BuiltinSchools()), travels: travels}
+	w.Sandbox = sandbox.New(sandbox.Options{Token: Token, Seed: 1, TRNAfter: sandbox.Never, Now: w.Now})
 	server := httptest.NewServer(w.Sandbox)
 	t.Cleanup(server.Close)
 
@@ -81,7 +85,11 @@ func (w *World) Must(err error) {
 // LoseLedger replaces Lodge's database with an empty one.
 func (w *World) LoseLedger() {
 	w.T.Helper()
-	pool, err := ledger.Connect(w.T.Context(), testenv.Database(w.T))
+	url := testenv.Database(w.T)
+	if w.travels {
+		w.installClock(url)
+	}
+	pool, err := ledger.Connect(w.T.Context(), url)
 	w.Must(err)
 	w.T.Cleanup(pool.Close)
 	w.Pool = pool
@@ -93,6 +101,7 @@ func (w *World) Restart() {
 	w.T.Helper()
 	r, err := register.New(w.Settings)
 	w.Must(err)
+	r.Now = w.Now
 	l, err := ledger.Open(w.T.Context(), w.Pool, engine.ScopeOf("test-university", r))
 	w.Must(err)
 	w.Engine = engine.New(r, l)

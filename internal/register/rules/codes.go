@@ -20,7 +20,7 @@ type CodeLists struct {
 	body  []byte
 	lists map[string]*codeList
 	// reasons holds the withdrawal reasons open to each trigger.
-	reasons map[string][]string
+	reasons map[string][]Entry
 }
 
 type codeList struct {
@@ -46,7 +46,7 @@ func ParseCodeLists(body []byte) (*CodeLists, error) {
 	if err := json.Unmarshal(body, &parts); err != nil {
 		return nil, fmt.Errorf("read code lists: %w", err)
 	}
-	c := &CodeLists{body: bytes.Clone(body), lists: map[string]*codeList{}, reasons: map[string][]string{}}
+	c := &CodeLists{body: bytes.Clone(body), lists: map[string]*codeList{}, reasons: map[string][]Entry{}}
 	for name, part := range parts {
 		var wire wireList
 		if json.Unmarshal(part, &wire) != nil || len(wire.Entries) == 0 {
@@ -56,7 +56,7 @@ func ParseCodeLists(body []byte) (*CodeLists, error) {
 		codes := make([]string, 0, len(wire.Entries))
 		for _, e := range wire.Entries {
 			if name == listWithdrawalReasons {
-				c.reasons[e.Trigger] = append(c.reasons[e.Trigger], e.Code)
+				c.reasons[e.Trigger] = append(c.reasons[e.Trigger], Entry{e.Code, e.Label})
 			}
 			if e.Code == "" || list.codes[e.Code] {
 				continue
@@ -100,6 +100,22 @@ func (c *CodeLists) Entries(list string) []Entry {
 		return slices.Clone(l.entries)
 	}
 	return nil
+}
+
+// WithdrawalReasons returns a copy of the reasons open to a trigger.
+func (c *CodeLists) WithdrawalReasons(trigger string) []Entry {
+	if c == nil {
+		return nil
+	}
+	return slices.Clone(c.reasons[trigger])
+}
+
+// Label returns what Register calls a code, or "".
+func (c *CodeLists) Label(list, code string) string {
+	if l := c.list(list); l != nil && l.codes[code] {
+		return l.entries[slices.IndexFunc(l.entries, func(e Entry) bool { return e.Code == code })].Label
+	}
+	return ""
 }
 
 // Has reports whether the list holds exactly this code.

@@ -26,7 +26,16 @@ func TestBuiltinListsAgreeWithRegisters(t *testing.T) {
 	builtin := BuiltinCodeLists()
 	long := []string{"country", "nationality", "degree_subject", "degree_type", "institution"}
 	same(t, "number of lists", len(builtin.lists), len(published.lists))
-	same(t, "withdrawal reasons", builtin.reasons, published.reasons)
+	reasons := func(lists *CodeLists) map[string][]string {
+		codes := map[string][]string{}
+		for trigger, entries := range lists.reasons {
+			for _, entry := range entries {
+				codes[trigger] = append(codes[trigger], entry.Code)
+			}
+		}
+		return codes
+	}
+	same(t, "withdrawal reasons", reasons(builtin), reasons(published))
 	for name, list := range published.lists {
 		for _, entry := range builtin.Entries(name) {
 			if !published.Has(name, entry.Code) || entry.Label == "" {

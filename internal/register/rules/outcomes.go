@@ -50,7 +50,7 @@ func (c Checker) Withdrawal(v Values, reasons []string, trainee Values) []Violat
 		r.add("reasons", "required", "Choose one or more reasons why the trainee withdrew from the course")
 	}
 	if c.Codes.list(listWithdrawalReasons) != nil && slices.ContainsFunc(reasons, func(reason string) bool {
-		return !slices.Contains(c.Codes.reasons[trigger], reason)
+		return !slices.ContainsFunc(c.Codes.reasons[trigger], func(e Entry) bool { return e.Code == reason })
 	}) {
 		r.add("reasons", "unknown_code", "entered not valid for selected trigger eg unacceptable_behaviour for a trainee trigger")
 	}
@@ -63,9 +63,8 @@ func (c Checker) Withdrawal(v Values, reasons []string, trainee Values) []Violat
 	return r
 }
 
-// Award checks a request to award QTS or EYTS to a trainee who holds so many
-// degrees and placements.
-func (c Checker) Award(v, trainee Values, degrees, placements int) []Violation {
+// AwardDate checks the one field of a request to award QTS or EYTS to trainee.
+func (c Checker) AwardDate(v, trainee Values) []Violation {
 	var r report
 	const field = "qts_standards_met_date"
 	if IsBlank(v[field]) {
@@ -77,6 +76,12 @@ func (c Checker) Award(v, trainee Values, degrees, placements int) []Violation {
 		}
 		r.notBeforeCourse(field, date, trainee)
 	}
+	return r
+}
+
+// Award checks the whole request, for a trainee who holds so many degrees and placements.
+func (c Checker) Award(v, trainee Values, degrees, placements int) []Violation {
+	r := report(c.AwardDate(v, trainee))
 	route := trainee["training_route"]
 	if degrees == 0 && NeedsDegree(route) {
 		r.add("degree_id", "degree_required", "must be completed before qts_standards_met_date")

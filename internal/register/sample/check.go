@@ -62,7 +62,7 @@ func (t Trainee) check(held sandbox.Trainee) error {
 	if !slices.Equal(ours, theirs) {
 		faults = append(faults, fmt.Errorf("placements at %q, want %q", theirs, ours))
 	}
-	return errors.Join(faults...)
+	return errors.Join(append(faults, t.checkOutcome(held))...)
 }
 
 func differences(fields []string, want, held record.Values) (faults []error) {

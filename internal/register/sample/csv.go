@@ -46,7 +46,7 @@ func WriteCSV(dir string, trainees []Trainee) error {
 func writeTable(w *csv.Writer, entity record.Entity, trainees []Trainee) error {
 	columns := fields.Schema.Table(entity).Fields
 	if entity == fields.Student {
-		columns = append(slices.Clip(columns), "trn")
+		columns = slices.Concat(columns, []string{"trn"}, fields.OutcomeColumns())
 	}
 	row := append([]string{"sid"}, columns...)
 	if err := w.Write(row); err != nil {
