@@ -33,8 +33,7 @@ type cell struct {
 
 type course struct{ route, subject string }
 
-// cohort applies a rule that gives a view's standing, or "" for one that is not counted.
-func (y *year) cohort(rule func(*view) standing) *cohort {
+func (y *year) cohort(counted rule) *cohort {
 	c := &cohort{year: y, endedBy: "9999-12-31"}
 	for _, p := range y.people {
 		m := member{person: p}
@@ -42,7 +41,7 @@ func (y *year) cohort(rule func(*view) standing) *cohort {
 			if v == nil {
 				continue
 			}
-			if stood := rule(v); stood != "" {
+			if stood := counted(v); stood != "" {
 				m.cells[place] = cell{course{v.route, v.subject}, stood}
 			}
 		}

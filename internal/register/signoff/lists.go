@@ -88,12 +88,12 @@ func (c *cohort) unsent() *report.Section {
 			changes = changes[:1]
 		}
 		for _, change := range changes {
-			switch next := change.Message; {
+			switch {
 			case change.State == record.StateRejected, len(change.Versions) > 0:
 			case change.State == record.StateReady || change.State == record.StateApproved:
 				s.Add(m.row(string(record.StateReady), c.describe(change), "The next run sends it.")...)
 			default:
-				s.Add(m.row(string(change.Code), c.describe(change), next)...)
+				s.Add(m.row(string(change.Code), c.describe(change), change.Message)...)
 			}
 		}
 	}

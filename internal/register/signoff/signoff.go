@@ -64,14 +64,31 @@ func Reports(situation *record.Situation, planned record.Plan, namer report.Name
 	return []*report.Document{y.census(), y.performance(), y.trns(), y.website()}
 }
 
-func (y *year) census() *report.Document {
-	first, census := day(y.period.Start()), day(CensusDay(y.period))
-	c := y.cohort(func(v *view) standing {
+// A rule gives the standing under which a sign-off counts a view, or "" if it does not.
+type rule func(*view) standing
+
+func atCensus(period record.Period) rule {
+	first, census := day(period.Start()), day(CensusDay(period))
+	return func(v *view) standing {
 		if stood := v.on(census); v.start >= first && v.start <= census && stood != withdrawn && stood != deferred {
 			return training
 		}
 		return ""
-	})
+	}
+}
+
+func atEnd(period record.Period) rule {
+	eve, last := day(period.Start().AddDate(0, 0, -1)), day(period.End())
+	return func(v *view) standing {
+		if before := v.on(eve); v.start != "" && v.start <= last && before != withdrawn && before != awarded {
+			return v.on(last)
+		}
+		return ""
+	}
+}
+
+func (y *year) census() *report.Document {
+	c := y.cohort(atCensus(y.period))
 	placements, overdue := c.tooFewPlacements(), c.noOutcome()
 	placements.Blocking, overdue.Blocking = false, false
 	return y.signOff(Deadlines(y.period)[0],
@@ -81,14 +98,8 @@ func (y *year) census() *report.Document {
 }
 
 func (y *year) performance() *report.Document {
-	eve, last := day(y.period.Start().AddDate(0, 0, -1)), day(y.period.End())
-	c := y.cohort(func(v *view) standing {
-		if before := v.on(eve); v.start != "" && v.start <= last && before != withdrawn && before != awarded {
-			return v.on(last)
-		}
-		return ""
-	})
-	c.endedBy = last
+	c := y.cohort(atEnd(y.period))
+	c.endedBy = day(y.period.End())
 	return y.signOff(Deadlines(y.period)[1],
 		fmt.Sprintf("It counts those who had started by %s and had not withdrawn or been awarded before %s, each as they stood on the last day.",
 			spoken(y.period.End()), spoken(y.period.Start())),
