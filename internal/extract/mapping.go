@@ -126,19 +126,19 @@ func (f Field) label() string {
 // read gives the field's value: its constant, or else the cell's, or else its default.
 func (c *column) read(cell string) (string, *fault) {
 	if c.constant != "" {
-		return readCell(c.constant, c.Kind, "")
+		return readCell(c.constant, c.Kind, doubt{})
 	}
-	doubt := c.doubt
+	unsure := c.doubt
 	if cell != "" && c.codes != nil {
 		if translated, listed := c.codes.lookUp(cell); listed {
-			cell, doubt = translated, ""
+			cell, unsure = translated, doubt{}
 		} else if !c.codes.open {
-			value, problem := readCell(cell, Code, "")
+			value, problem := readCell(cell, Code, doubt{})
 			return value, cmp.Or(problem, c.codes.unlisted(value))
 		}
 	}
 	if cell == "" {
-		cell, doubt = c.fallback, ""
+		cell, unsure = c.fallback, doubt{}
 	}
-	return readCell(cell, c.Kind, doubt)
+	return readCell(cell, c.Kind, unsure)
 }

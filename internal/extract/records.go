@@ -7,16 +7,37 @@ import (
 	"github.com/lodge/lodge/internal/source"
 )
 
-// Records returns the records that the layouts, all of one entity, find in a table, in the order
-// of its rows. A bad row gives a record with an error. Only a missing column fails the whole table.
-func Records(table *source.Table, layouts ...Layout) ([]record.Record, error) {
-	readers := make([]reader, len(layouts))
-	for i, layout := range layouts {
+// Reading is a table, bound to the layouts of one entity.
+type Reading struct {
+	table   *source.Table
+	readers []reader
+}
+
+// Bind fails only if the table lacks a column that a layout needs.
+func Bind(table *source.Table, layouts ...Layout) (*Reading, error) {
+	reading := &Reading{table: table}
+	for _, layout := range layouts {
 		if err := layout.check(table); err != nil {
 			return nil, err
 		}
-		readers[i] = newReader(table, layout)
+		reading.readers = append(reading.readers, newReader(table, layout))
 	}
+	return reading, nil
+}
+
+// Records returns the records of each of an extract's readings, in the order of its rows.
+// A bad row gives a record with an error.
+func Records(readings ...*Reading) [][]record.Record {
+	doubtDates(readings)
+	records := make([][]record.Record, len(readings))
+	for i, reading := range readings {
+		records[i] = reading.records()
+	}
+	return records
+}
+
+func (reading *Reading) records() []record.Record {
+	table, readers := reading.table, reading.readers
 	records := make([]record.Record, 0, len(table.Rows))
 	for _, row := range table.Rows {
 		for i := range readers {
@@ -28,8 +49,8 @@ func Records(table *source.Table, layouts ...Layout) ([]record.Record, error) {
 			}
 		}
 	}
-	markDuplicates(records, layouts[0])
-	return records, nil
+	markDuplicates(records, readers[0].Layout)
+	return records
 }
 
 // reader is a layout bound to one table's columns.
@@ -44,8 +65,7 @@ type column struct {
 	Field
 	// position is negative if the table lacks the column.
 	position int
-	// doubt, if set, is why a date such as 03/04/2024 cannot be taken as day-first here.
-	doubt string
+	doubt    doubt
 }
 
 func (c *column) cell(row source.Row) string {
@@ -62,7 +82,6 @@ func newReader(table *source.Table, layout Layout) reader {
 			r.columns = append(r.columns, column{Field: field, position: position})
 		}
 	}
-	doubtDates(table, r.columns)
 	return r
 }
 
@@ -81,7 +100,7 @@ func (r *reader) holdsRecord(row source.Row) bool {
 
 func (r *reader) read(origin string, row source.Row) record.Record {
 	rec := record.Record{Ref: record.Ref{Entity: r.Table.Entity}, Origin: origin}
-	sid, sidFault := readCell(row.Cells[r.sid], Text, "")
+	sid, sidFault := readCell(row.Cells[r.sid], Text, doubt{})
 	rec.SID = sid
 	if row.Fault != "" {
 		rec.Values = record.Values{}

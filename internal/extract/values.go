@@ -36,7 +36,7 @@ var (
 
 // Normalise gives text that a person typed the spelling it would have from a file. Its error reads on from the field's name.
 func Normalise(text string, kind Kind) (string, error) {
-	value, problem := readCell(source.Tidy(text), kind, "")
+	value, problem := readCell(source.Tidy(text), kind, doubt{})
 	if problem != nil {
 		return "", errors.New(problem.text)
 	}
@@ -45,7 +45,7 @@ func Normalise(text string, kind Kind) (string, error) {
 
 // readCell returns a cell's value in its one spelling. A value with a fault is returned as
 // written, for reports to show, unless it is not safe to store.
-func readCell(cell string, kind Kind, doubt string) (string, *fault) {
+func readCell(cell string, kind Kind, doubt doubt) (string, *fault) {
 	if kind == Name {
 		cell = singleSpaced(cell)
 	}

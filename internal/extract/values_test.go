@@ -37,7 +37,7 @@ func TestValuesHaveOneSpelling(t *testing.T) {
 		{Text, "24/25-1.0", []string{"24/25-1.0"}},
 	} {
 		for _, cell := range c.cells {
-			if got, problem := readCell(cell, c.kind, ""); got != c.want || problem != nil {
+			if got, problem := readCell(cell, c.kind, doubt{}); got != c.want || problem != nil {
 				t.Errorf("%q = %q, %v; want %q", cell, got, problem, c.want)
 			}
 		}
@@ -65,7 +65,7 @@ func TestDoubtfulValuesAreRefusedWithTheirCause(t *testing.T) {
 		{Text, CodeTooLong, []string{strings.Repeat("é", MaxValueLength+1)}},
 	} {
 		for _, cell := range c.cells {
-			if got, problem := readCell(cell, c.kind, ""); problem == nil || problem.code != c.want {
+			if got, problem := readCell(cell, c.kind, doubt{}); problem == nil || problem.code != c.want {
 				t.Errorf("%q = %q, %v; want %s", cell, got, problem, c.want)
 			}
 		}
@@ -78,7 +78,7 @@ func FuzzReadCell(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, cell string) {
 		for kind := Text; kind <= Postcode; kind++ {
-			value, problem := readCell(cell, kind, "")
+			value, problem := readCell(cell, kind, doubt{})
 			if strings.ContainsFunc(value, unicode.IsControl) || problem != nil && strings.ContainsFunc(problem.text, unicode.IsControl) {
 				t.Fatalf("%q as kind %d let a control character through: %q, %v", cell, kind, value, problem)
 			}

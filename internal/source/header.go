@@ -72,22 +72,24 @@ func (h header) checkAbove(name, above string) error {
 		number++
 		s := scanner{rest: line, separator: h.body.separator}
 		row, err := s.next()
-		if err == nil && len(row.cells) == len(h.cells) && looksLikeData(row.cells) {
+		if err == nil && len(row.cells) == len(h.cells) && looksLikeData(row.cells, h.cells) {
 			return fmt.Errorf("%s line %d looks like data but is above the header: move the header to the top", name, number)
 		}
 	}
 	return nil
 }
 
-// looksLikeData tells a row from a title, which does not have several cells with digits in.
-func looksLikeData(cells []string) bool {
+// looksLikeData tells a row from a title, which fills few of the header's cells, and fewer with digits.
+func looksLikeData(cells, header []string) bool {
 	withDigits := 0
 	for _, cell := range cells {
 		if strings.ContainsAny(cell, "0123456789") {
 			withDigits++
 		}
 	}
-	return filledCells(cells) >= 3 && withDigits >= 2
+	const longestTitle = 6
+	filled := filledCells(cells)
+	return filled >= 3 && withDigits >= 2 && filled > min(longestTitle, filledCells(header)/2)
 }
 
 func filledCells(cells []string) int {

@@ -23,9 +23,12 @@ const (
 
 // beginSnapshot starts a read-only transaction, in which every query sees the same data.
 // PostgreSQL prints every value itself, so the settings that shape its text are fixed here.
-// Day-first order applies only to dates that a query parses from text.
+// Day-first order applies only to dates that a query parses from text. A query that never ended
+// would keep every later run waiting.
 const beginSnapshot = `
 begin isolation level repeatable read, read only;
+set local lock_timeout = '5min';
+set local statement_timeout = '1h';
 set local client_encoding = 'UTF8';
 set local datestyle = 'ISO, DMY';
 set local timezone = 'Europe/London'`

@@ -108,9 +108,7 @@ func (s *sheet) header(request Request, merged map[place]place) (int, []string, 
 	if named == 0 {
 		return 0, nil, fmt.Errorf("%s has no header row: one of its first %d rows must name the columns (%s and so on)", s.title(), headerSearchLines, request.firstHeadings())
 	}
-	if i := slices.IndexFunc(s.rows[:top], func(cells []string) bool {
-		return looksLikeData(cells) && 2*filledCells(cells) > filledCells(s.rows[top])
-	}); i >= 0 {
+	if i := slices.IndexFunc(s.rows[:top], func(cells []string) bool { return looksLikeData(cells, s.rows[top]) }); i >= 0 {
 		return 0, nil, fmt.Errorf("%s row %d looks like data but is above the header: move the header to the top", s.title(), i+1)
 	}
 	return top, candidates[top], nil

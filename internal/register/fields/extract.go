@@ -39,7 +39,7 @@ func Extract(ctx context.Context, src config.Source, period record.Period) (reco
 	}
 
 	var result record.Extract
-	var parts [][]record.Record
+	var readings []*extract.Reading
 	trainees := tables[0]
 	for i, schema := range Schema {
 		entity, own := schema.Entity, tables[i]
@@ -59,20 +59,19 @@ func Extract(ctx context.Context, src config.Source, period record.Period) (reco
 		for j := range layouts {
 			layouts[j] = mapping.Apply(layouts[j])
 		}
-		records, err := extract.Records(table, layouts...)
+		reading, err := extract.Bind(table, layouts...)
 		if err != nil {
 			return record.Extract{}, err
 		}
 		if own != nil && entity == Placement && !hasAny(own, "urn", "name") {
 			return record.Extract{}, fmt.Errorf("%s has neither a urn nor a name column: add one, or name your own heading for it under columns in the settings", own.Name)
 		}
-		for j := range records {
-			complete(&records[j], mapping)
-		}
-		parts = append(parts, records)
-		result.Sourced = append(result.Sourced, entity)
+		readings, result.Sourced = append(readings, reading), append(result.Sourced, entity)
 	}
-	result.Records = slices.Concat(parts...)
+	result.Records = slices.Concat(extract.Records(readings...)...)
+	for i := range result.Records {
+		complete(&result.Records[i], inputs[0].mapping)
+	}
 	return result, nil
 }
 
