@@ -9,6 +9,11 @@ institution: my-university
 # temporal: {address: "temporal.example.org:7233", namespace: default}
 data_dir: .lodge
 
+# With these and `lodge serve` up, Lodge runs every night and says when it needs a person.
+# schedule: {at: "02:00"}
+# notify:
+#   smtp: {url: "smtp://mail.example.org", from: lodge@example.org, to: returns@example.org}
+
 register:
   # This is `lodge sandbox`, a stand-in for Register on this machine. For the real thing, give
   # DfE's address and token, and a new data_dir.
