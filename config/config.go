@@ -42,6 +42,9 @@ type Config struct {
 
 // Register is the settings of the Register return.
 type Register struct {
+	// File and Institution say where these settings came from, for reloading them.
+	File        File
+	Institution string
 	// URL is the API's base, version included, with no trailing slash.
 	URL       string
 	TokenFile string
@@ -86,7 +89,7 @@ func Load(path string) (*Config, error) {
 		return nil, fmt.Errorf("find the configuration file: %w", err)
 	}
 
-	config := &Config{}
+	config := &Config{Register: Register{File: fileAt(path)}}
 	settings := config.settings(filepath.Dir(path))
 	values := viper.New()
 	err = readFile(values, path, settings, config.structures(path))
@@ -113,6 +116,7 @@ func Load(path string) (*Config, error) {
 	if err := cmp.Or(config.Register.Source.resolve(), config.resolveUnattended()); err != nil {
 		return nil, err
 	}
+	config.Register.Institution = config.Institution
 	return config, nil
 }
 

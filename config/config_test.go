@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lodge/lodge/config"
 	"github.com/lodge/lodge/internal/source"
@@ -62,7 +63,7 @@ func TestDefaultsAndPathsStartAtTheFile(t *testing.T) {
 	dir := t.TempDir()
 	want := &config.Config{Institution: "example-university", DataDir: filepath.Join(dir, ".lodge"), Register: config.Register{
 		URL: "http://127.0.0.1:8600/api/v2026.1", TokenFile: filepath.Join(dir, "register.token"),
-		RateLimit: 100, Timeout: 30 * time.Second, Settle: 2 * time.Minute,
+		Institution: "example-university", RateLimit: 100, Timeout: 30 * time.Second, Settle: 2 * time.Minute,
 		Source: config.Source{Trainees: source.Spec{File: filepath.Join(dir, "trainees.csv")}},
 	}}
 	want.Temporal.Namespace = "default"
@@ -70,7 +71,7 @@ func TestDefaultsAndPathsStartAtTheFile(t *testing.T) {
 	want.Console = config.Site{Section: "console", Listen: "127.0.0.1:8650", OIDC: config.OIDC{RolesClaim: "groups"}}
 	want.Register.MassDelete.Count, want.Register.MassDelete.Percent = 10, 10
 	for _, content := range []string{minimal, "\ufeff" + strings.ReplaceAll(minimal, "\n", "\r\n"), "---\n" + minimal + "database:\ntemporal: {address: ''}\n---\n"} {
-		if diff := cmp.Diff(want, mustLoad(t, save(t, filepath.Join(dir, "other.conf"), content))); diff != "" {
+		if diff := cmp.Diff(want, mustLoad(t, save(t, filepath.Join(dir, "other.conf"), content)), cmpopts.IgnoreTypes(config.File{})); diff != "" {
 			t.Error(diff)
 		}
 	}

@@ -44,7 +44,7 @@ func (c *Config) settings(dir string) []setting {
 		{"temporal.namespace", "default", name(&c.Temporal.Namespace)},
 		{"register.url", "", registerURL(&r.URL)},
 		{"register.token_file", "register.token", path(&r.TokenFile, dir)},
-		{"register.rate_limit", "100", wholeNumber(&r.RateLimit, 0, "requests a minute, or 0 for no limit")},
+		{"register.rate_limit", "100", rateLimit(&r.RateLimit)},
 		{"register.timeout", "30s", duration(&r.Timeout, time.Millisecond)},
 		{"register.settle", "2m", duration(&r.Settle, 0)},
 		{"register.mass_delete.count", "10", wholeNumber(&r.MassDelete.Count, 1, "placements, 1 or more")},
@@ -128,6 +128,16 @@ func wholeNumber(into *int, least int, meaning string) func(string) error {
 		}
 		*into = n
 		return nil
+	}
+}
+
+func rateLimit(into *int) func(string) error {
+	return func(value string) error {
+		err := wholeNumber(into, 0, "requests a minute, or 0 for no limit")(value)
+		if err == nil && *into == 1 {
+			return errors.New("must be 2 or more, since an update follows a read in the same minute, or 0 for no limit")
+		}
+		return err
 	}
 }
 

@@ -30,6 +30,7 @@ notify:
 		"notify: {smtp: {url: 'mail://a:hunter2@mail.example'}}":                "notify.smtp.url must be like",
 		"notify: {smtp: {url: 'smtp://mail.example'}}":                          "needs all of url, from and to",
 		"notify: {smtp: {to: 'a@example.org; b@example.org'}}":                  "separated by commas",
+		"  rate_limit: 1":                                                       "must be 2 or more",
 		"  token_expires: 30/06/2027":                                           "must be a date such as",
 		"  write_back: {statement: 'update s set trn = @trn'}":                  "must use @sid",
 		"  write_back: {statement: 'update s set trn = @tnr where id = @sid'}":  "uses @tnr, but the only parameters are @sid, @trn, @trainee_id and @state",

@@ -86,8 +86,8 @@ func TestARunCostsOneWriteForEachChangedTrainee(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", what, got, want)
 		}
 	}
-	// The two reads are the code lists and one page of trainees.
-	check("a first load of 200", report.Requests{Read: 2, Write: 200})
+	// Two reads are the code lists and one page of trainees. New trainees are looked for in three more cycles.
+	check("a first load of 200", report.Requests{Read: 5, Write: 200})
 	check("an unchanged check", report.Requests{Read: 2})
 	for _, trainee := range s.source[:10] {
 		trainee.Values["email"] = "new." + trainee.Values["email"]

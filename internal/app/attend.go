@@ -62,7 +62,7 @@ func (a *App) startScheduled(ctx context.Context, night activities.Night) (activ
 	}
 
 	if err = a.Engine.CheckFresh(night.Period, a.settings.Schedule.MaxSourceAge); err == nil {
-		err = a.Engine.Preflight(ctx, night.Period)
+		err = a.Engine.Preflight(ctx, record.Request{Period: night.Period})
 	}
 	// Trouble with the token or the register is left to the run, which pauses and can be retried.
 	if stop := (*engine.Stop)(nil); errors.As(err, &stop) && stop.Kind == engine.Failure {

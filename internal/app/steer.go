@@ -14,9 +14,12 @@ import (
 
 // Start begins a run. It first tries the token and the source, so that a run which could only
 // fail does not supersede one that is waiting.
-func (a *App) Start(ctx context.Context, request record.Request, by string) (string, error) {
+func (a *App) Start(ctx context.Context, request record.Request, by string) (id string, err error) {
+	if request.Settings, err = a.Engine.Return.Reload(); err != nil {
+		return "", engine.RequestError(err.Error())
+	}
 	checked := make(chan error, 1)
-	go func() { checked <- a.Engine.Preflight(ctx, request.Period) }()
+	go func() { checked <- a.Engine.Preflight(ctx, request) }()
 	if err := cmp.Or(a.connect(ctx), <-checked); err != nil {
 		return "", err
 	}

@@ -114,12 +114,8 @@ func stillWanted(table *record.Table, change *record.Change, then, now *record.S
 	switch {
 	case change.Kind == record.KindDelete:
 		// A row that has turned up since may be this very record, corrected or in error.
-		key := table.KeyValues(change.Key)
 		return !slices.ContainsFunc(now.Records, func(r record.Record) bool {
-			resembles := slices.ContainsFunc(table.KeyFields, func(field string) bool {
-				return field != table.PeriodField && key[field] != "" && key[field] == r.Values[field]
-			})
-			return r.Entity == change.Entity && then.Record(r.Ref) == nil && (r.Ref == change.Ref || resembles || r.HasError())
+			return r.Entity == change.Entity && then.Record(r.Ref) == nil && (r.Ref == change.Ref || table.Resembles(change.Key, r.Values) || r.HasError())
 		})
 	case after == nil || after.HasError():
 		return false

@@ -64,6 +64,7 @@ const CodeSourceStale record.Code = "source_stale"
 // CheckFresh returns a *Stop if any of the source's files is older than maxAge, unless that is
 // zero. An export that has died would otherwise look like a quiet night.
 func (e *Engine) CheckFresh(period record.Period, maxAge time.Duration) error {
+	_, _ = e.Return.Reload() // reading the source reports any error
 	for _, path := range e.Return.Files(period) {
 		// Reading the source says best why a file cannot be found.
 		if file, err := os.Stat(path); err == nil && maxAge > 0 && time.Since(file.ModTime()) > maxAge {

@@ -16,6 +16,9 @@ import (
 // Return is one kind of submission to one register: all that the engine does not know.
 type Return interface {
 	Settings() Settings
+	// Reload takes up any change to the settings' file, since a worker may be up for years. It returns
+	// a digest of the settings that shape a plan. After an error the old ones stay in force.
+	Reload() (digest string, err error)
 	Schema() record.Schema
 	// Title names a record for people, or is empty if its SID says enough.
 	Title(r *record.Record) string
@@ -140,7 +143,10 @@ func New(r Return, l *ledger.Ledger) *Engine {
 }
 
 // Connect opens a session that draws on the shared rate limit.
-func (e *Engine) Connect() (Session, error) { return e.Return.Connect(e.budget) }
+func (e *Engine) Connect() (Session, error) {
+	_, _ = e.Return.Reload() // a file that is being edited need not stop a run that has its plan
+	return e.Return.Connect(e.budget)
+}
 
 // ScopeOf names the ledger of an institution's return.
 func ScopeOf(institution string, r Return) ledger.Scope {

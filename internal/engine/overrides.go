@@ -79,7 +79,7 @@ func (e *Engine) Override(ctx context.Context, period record.Period, target Targ
 		return override, err
 	}
 	others = slices.DeleteFunc(others, func(o record.Override) bool { return o.Ref == override.Ref && o.Field == override.Field })
-	applyOverrides(&extract, append(others, override))
+	applyOverrides(e.Return.Schema(), &extract, append(others, override))
 	if err := e.validate(ctx, nil, &extract); err != nil {
 		return override, err
 	}
@@ -117,14 +117,40 @@ func (e *Engine) RemoveOverride(ctx context.Context, target Target, by string) (
 	return true, e.Ledger.SetOverride(ctx, record.Override{Ref: refs[i], Field: target.Field, Removed: true, By: by})
 }
 
-func applyOverrides(extract *record.Extract, overrides []record.Override) {
-	byRef := map[record.Ref][]record.Override{}
+func applyOverrides(schema record.Schema, extract *record.Extract, overrides []record.Override) {
+	recordsOf := make(map[string][]*record.Record, len(overrides))
 	for _, o := range overrides {
-		byRef[o.Ref] = append(byRef[o.Ref], o)
+		recordsOf[o.SID] = nil
 	}
 	for i := range extract.Records {
-		for _, o := range byRef[extract.Records[i].Ref] {
-			o.Apply(&extract.Records[i])
+		if r := &extract.Records[i]; mapHas(recordsOf, r.SID) {
+			recordsOf[r.SID] = append(recordsOf[r.SID], r)
 		}
 	}
+	var orphans []record.Override
+	for _, o := range overrides {
+		if i := slices.IndexFunc(recordsOf[o.SID], func(r *record.Record) bool { return r.Ref == o.Ref }); i >= 0 {
+			o.Apply(recordsOf[o.SID][i])
+		} else {
+			orphans = append(orphans, o)
+		}
+	}
+	// An override follows a child whose key has been corrected, as the register's ID for it does.
+	for _, o := range orphans {
+		table := schema.Table(o.Entity)
+		alike := slices.DeleteFunc(slices.Clone(recordsOf[o.SID]), func(r *record.Record) bool {
+			return r.Entity != o.Entity || mapHas(r.Derived, o.Field) ||
+				!table.Resembles(o.Key, r.Values) && (table.PeriodField != "" || r.Values[o.Field] != o.Derived)
+		})
+		for _, r := range alike {
+			if len(alike) == 1 || table.Resembles(o.Key, r.Values) {
+				o.Apply(r)
+			}
+		}
+	}
+}
+
+func mapHas[M ~map[string]V, V any](m M, key string) bool {
+	_, ok := m[key]
+	return ok
 }

@@ -84,6 +84,9 @@ func (e *Engine) inTurn(ctx context.Context, id string, step func(context.Contex
 	if errors.Is(err, ledger.ErrNotItsTurn) {
 		return queued, nil
 	}
+	if errors.Is(err, submit.ErrStalled) {
+		err = &Stop{Pause, CodeOutage, err.Error()}
+	}
 	if err == nil && progress.Wait > turnLease {
 		_, err = e.Ledger.TakeTurn(ctx, id, progress.Wait)
 	}

@@ -42,6 +42,9 @@ func (e *Engine) Plan(ctx context.Context, id string) (Progress, error) {
 		if t.run.Planned {
 			return nil
 		}
+		if leave, err := e.leaveToAnother(ctx, t); leave {
+			return err
+		}
 		if err := e.Ledger.SetStage(ctx, id, record.StageExtract); err != nil {
 			return err
 		}

@@ -50,16 +50,19 @@ func (e *Engine) compare(ctx context.Context, session Session, request record.Re
 			s.through = max(s.through, versions[i].ID)
 		}
 	}
-	covered := s.Covered()
-	for _, sid := range request.SIDs {
-		if s.Forgotten.Has(sid) {
-			return nil, &Stop{Failure, CodeUnknownSID, "that SID has been erased, so its rows are not read; `lodge forget SID --undo` reads them again"}
-		}
-		if !slices.ContainsFunc(covered, func(subject *record.Subject) bool { return subject.SID == sid }) {
-			return nil, &Stop{Failure, CodeUnknownSID, fmt.Sprintf("the source has nobody with SID %q; check the SID and the period", sid)}
+	if slices.ContainsFunc(request.SIDs, s.Forgotten.Has) {
+		return nil, &Stop{Failure, CodeUnknownSID, "that SID has been erased, so its rows are not read; `lodge forget SID --undo` reads them again"}
+	}
+	return s, checkSIDs(request.SIDs, s.Covered())
+}
+
+func checkSIDs(sids []string, subjects []*record.Subject) error {
+	for _, sid := range sids {
+		if !slices.ContainsFunc(subjects, func(subject *record.Subject) bool { return subject.SID == sid }) {
+			return &Stop{Failure, CodeUnknownSID, fmt.Sprintf("the source has nobody with SID %q; check the SID and the period", sid)}
 		}
 	}
-	return s, nil
+	return nil
 }
 
 // Extract reads the source, applies overrides and validates. With a nil session it uses the code
@@ -73,7 +76,7 @@ func (e *Engine) Extract(ctx context.Context, session Session, period record.Per
 	if err != nil {
 		return extract, err
 	}
-	applyOverrides(&extract, overrides)
+	applyOverrides(e.Return.Schema(), &extract, overrides)
 	err = e.validate(ctx, session, &extract)
 	return extract, err
 }
@@ -135,15 +138,26 @@ func (e *Engine) Preview(ctx context.Context, request record.Request, offline bo
 	return preview, nil
 }
 
-// Preflight checks that the credentials and the source can be read. If a run is waiting for
-// approval, and so has something to lose by being superseded, it checks the register's URL too.
-func (e *Engine) Preflight(ctx context.Context, period record.Period) error {
+// Preflight checks that the credentials and the source can be read, and that it has the SIDs. If a
+// run is waiting for approval, and so has something to lose by being superseded, it checks the register's URL too.
+func (e *Engine) Preflight(ctx context.Context, request record.Request) error {
 	session, err := e.Connect()
 	if err != nil {
 		return err
 	}
-	if _, err := e.readSource(ctx, period); err != nil {
+	period := request.Period
+	extract, err := e.readSource(ctx, period)
+	if err != nil {
 		return err
+	}
+	if len(request.SIDs) > 0 {
+		submitted, err := e.Ledger.Submitted(ctx, request.SIDs, ledger.Now)
+		if err != nil {
+			return err
+		}
+		if err := checkSIDs(request.SIDs, compare.Subjects(e.Return.Schema(), extract, submitted, request)); err != nil {
+			return err
+		}
 	}
 	runs, err := e.Ledger.Runs(ctx, 0)
 	if err != nil || !slices.ContainsFunc(runs, func(r ledger.Run) bool { return r.Period == period && r.State == record.RunAwaitingApproval }) {
@@ -152,8 +166,10 @@ func (e *Engine) Preflight(ctx context.Context, period record.Period) error {
 	return session.Probe(ctx).VersionErr
 }
 
-func (e *Engine) readSource(ctx context.Context, period record.Period) (record.Extract, error) {
-	extract, err := e.Return.Extract(ctx, period)
+func (e *Engine) readSource(ctx context.Context, period record.Period) (extract record.Extract, err error) {
+	if _, err = e.Return.Reload(); err == nil {
+		extract, err = e.Return.Extract(ctx, period)
+	}
 	if err != nil && ctx.Err() == nil {
 		err = &Stop{Failure, CodeSource, err.Error()}
 	}

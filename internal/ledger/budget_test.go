@@ -93,3 +93,20 @@ func (f fixture) granted(b *Budget) bool {
 		<-time.After(wait)
 	}
 }
+
+func TestOnlyALimitedBudgetHasAQueue(t *testing.T) {
+	f := newFixture(t)
+	for limit, want := range map[int]error{0: nil, 2: context.Canceled} {
+		budget := f.Budget(limit)
+		leave, err := budget.Queue(t.Context())
+		must(t, err)
+		impatient, cancel := context.WithCancel(t.Context())
+		cancel()
+		if _, err := budget.Queue(impatient); !errors.Is(err, want) {
+			t.Errorf("with a limit of %d the second in the queue got %v, want %v", limit, err, want)
+		}
+		leave()
+		_, err = budget.Queue(t.Context())
+		must(t, err)
+	}
+}

@@ -55,7 +55,7 @@ func (l *Ledger) Commit(ctx context.Context, run *Run, steps []*Step, sendWithin
 			}
 		}
 		if slices.ContainsFunc(changes, isNewProposal) {
-			if err := l.enrol(ctx, tx, run.Period, changes, func(record.Ref) bool { return false }); err != nil {
+			if err := l.enrol(ctx, tx, run.Period, changes, func(proposal) bool { return false }); err != nil {
 				return err
 			}
 		}

@@ -117,18 +117,22 @@ func spansOf(ids []int64) (spans [][]int64) {
 	return spans
 }
 
-// lapsedIn says which records the plan had the last word on. It had none on a record in Error.
-func lapsedIn(run *Run, plan *Plan) func(record.Ref) bool {
-	inError := map[record.Ref]bool{}
+// lapsedIn says which proposals the plan had the last word on. It had none on a record in Error.
+// Nor does a record's absence from one extract undo the rejection of a change to it.
+func lapsedIn(run *Run, plan *Plan) func(proposal) bool {
+	statuses := map[record.Ref]record.Status{}
 	for _, s := range plan.Subjects {
 		for i := range s.Records {
-			if s.Records[i].Status == record.StatusError {
-				inError[s.Records[i].Ref] = true
-			}
+			statuses[s.Records[i].Ref] = s.Records[i].Status
 		}
 	}
-	return func(ref record.Ref) bool {
-		return !run.NoCompare && !inError[ref] && (len(run.SIDs) == 0 || slices.Contains(run.SIDs, ref.SID))
+	return func(p proposal) bool {
+		status := statuses[p.Ref]
+		absent := status == "" || status == record.StatusDelete
+		if run.NoCompare || status == record.StatusError || absent && p.state == record.StateRejected && p.Kind != record.KindDelete {
+			return false
+		}
+		return len(run.SIDs) == 0 || slices.Contains(run.SIDs, p.SID)
 	}
 }
 

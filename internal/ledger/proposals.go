@@ -75,7 +75,7 @@ func (ps Proposals) Carry(change *record.Change) bool {
 
 // enrol records the proposals among changes that are about to be stored. Other open proposals
 // are closed if lapsed says that this plan would have repeated them had they still applied.
-func (l *Ledger) enrol(ctx context.Context, tx pgx.Tx, period record.Period, changes []*Change, lapsed func(record.Ref) bool) error {
+func (l *Ledger) enrol(ctx context.Context, tx pgx.Tx, period record.Period, changes []*Change, lapsed func(proposal) bool) error {
 	open, err := l.proposals(ctx, tx, period)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (l *Ledger) enrol(ctx context.Context, tx pgx.Tx, period record.Period, cha
 		proposed = append(proposed, c)
 	}
 	for _, p := range open {
-		if lapsed(p.Ref) {
+		if lapsed(p) {
 			closing = append(closing, p.id)
 		}
 	}

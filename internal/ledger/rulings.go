@@ -30,7 +30,7 @@ type Ruling struct {
 // Rule records rulings, all or none.
 func (l *Ledger) Rule(ctx context.Context, rulings ...Ruling) error {
 	return pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error {
-		if err := l.lockScope(ctx, tx); err != nil {
+		if err := l.claimHost(ctx, tx); err != nil {
 			return wrap("record decision", err)
 		}
 		batch := &pgx.Batch{}

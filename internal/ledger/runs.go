@@ -38,11 +38,11 @@ type Run struct {
 	Reads, Writes int
 }
 
-const runColumns = `id, period, sids, no_compare, state, stage, code, message, coalesce(successor, ''), started_by,
+const runColumns = `id, period, sids, no_compare, settings, state, stage, code, message, coalesce(successor, ''), started_by,
 	started_at, finished_at, submitted_through IS NOT NULL, coalesce(submitted_through, 0), counts, pruned, reads, writes`
 
 func runFields(r *Run) []any {
-	return []any{&r.ID, &r.Period, &r.SIDs, &r.NoCompare, &r.State, &r.Stage, &r.Code, &r.Message, &r.Successor, &r.StartedBy,
+	return []any{&r.ID, &r.Period, &r.SIDs, &r.NoCompare, &r.Settings, &r.State, &r.Stage, &r.Code, &r.Message, &r.Successor, &r.StartedBy,
 		&r.StartedAt, &r.FinishedAt, &r.Planned, &r.Through, &r.Counts, &r.Pruned, &r.Reads, &r.Writes}
 }
 
@@ -53,14 +53,10 @@ const unfinished = `('running', 'awaiting_approval', 'paused')`
 func (l *Ledger) StartRun(ctx context.Context, request record.Request, by string) (id string, superseded []string, err error) {
 	id = newRunID()
 	err = pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error {
-		if err := l.lockScope(ctx, tx); err != nil {
-			return err
-		}
-		if err := l.checkHost(ctx, tx); err != nil {
+		if err := l.claimHost(ctx, tx); err != nil {
 			return err
 		}
 		batch := &pgx.Batch{}
-		batch.Queue(`UPDATE lodge.scopes SET host = $2 WHERE id = $1`, l.id, l.Host)
 		if len(request.SIDs) == 0 {
 			batch.Queue(`
 				WITH succeeded AS (
@@ -72,8 +68,8 @@ func (l *Ledger) StartRun(ctx context.Context, request record.Request, by string
 			).QueryRow(func(row pgx.Row) error { return row.Scan(&superseded) })
 		}
 		batch.Queue(`
-			INSERT INTO lodge.runs (id, scope_id, period, sids, no_compare, state, started_by)
-			VALUES ($1, $2, $3, $4, $5, 'running', $6)`, id, l.id, request.Period, request.SIDs, request.NoCompare, by)
+			INSERT INTO lodge.runs (id, scope_id, period, sids, no_compare, settings, state, started_by)
+			VALUES ($1, $2, $3, $4, $5, $6, 'running', $7)`, id, l.id, request.Period, request.SIDs, request.NoCompare, request.Settings, by)
 		return tx.SendBatch(ctx, batch).Close()
 	})
 	return id, superseded, wrap("start run", err)
@@ -84,6 +80,18 @@ func newRunID() string { return time.Now().Format("20060102-") + newID(6) }
 // lockScope makes the transaction wait for, and then shut out, claims and changes of a run's state.
 func (l *Ledger) lockScope(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `SELECT FROM lodge.scopes WHERE id = $1 FOR NO KEY UPDATE`, l.id)
+	return err
+}
+
+// claimHost locks the scope, and ties whatever is submitted from now on to this ledger's host.
+func (l *Ledger) claimHost(ctx context.Context, tx pgx.Tx) error {
+	if err := l.lockScope(ctx, tx); err != nil {
+		return err
+	}
+	if err := l.checkHost(ctx, tx); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `UPDATE lodge.scopes SET host = $2 WHERE id = $1`, l.id, l.Host)
 	return err
 }
 

@@ -148,6 +148,15 @@ func (t *Table) KeyValues(key Key) Values {
 	return values
 }
 
+// Resembles reports whether values share a part of the key other than its date, and so may be
+// that record's, corrected.
+func (t *Table) Resembles(key Key, values Values) bool {
+	old := t.KeyValues(key)
+	return slices.ContainsFunc(t.KeyFields, func(field string) bool {
+		return field != t.PeriodField && old[field] != "" && old[field] == values[field]
+	})
+}
+
 // Extract is one consistent snapshot of the source.
 type Extract struct {
 	Records []Record

@@ -31,6 +31,8 @@ type Request struct {
 	// SIDs limits it to these subjects. Empty means all.
 	SIDs      []string `json:"sids,omitempty"`
 	NoCompare bool     `json:"no_compare,omitempty"`
+	// Settings, if set, is the digest of the settings that it must be planned by.
+	Settings string `json:"-"`
 }
 
 // Counts is the number of records of each entity with each status.

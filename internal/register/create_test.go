@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/registertest"
@@ -284,4 +285,27 @@ func TestFirstUse(t *testing.T) {
 		w.Advance(15 * 24 * hour)
 		w.run(0, proposed...)
 	})
+}
+
+func TestSomeoneInANearbyStartCycleIsNotCreatedAgain(t *testing.T) {
+	w := loadedWorld(t)
+	w.byHand(postgraduate(2), nil) // a stranger, who is no concern of next year's run
+	w.LoseLedger()
+	next := registertest.Period + 1
+	w.s1().Values["itt_start_date"], w.s1().Values["itt_end_date"] = next.Start().AddDate(0, 1, 0).Format(time.DateOnly), next.End().Format(time.DateOnly)
+	w.s1().Placements = nil
+	run := w.runOnly(record.Request{Period: next}, 0, "create student held possible_match", "create degree held with_student")
+	if _, notices, err := w.Engine.Ledger.StoredPlan(t.Context(), run.Run, false); err != nil || len(notices) != 1 {
+		t.Errorf("the notices are %v, want one, of the lookalike: %v", notices, err)
+	}
+}
+
+func TestALinkBeforeTheFirstRunBelongsToTheRegisterItWasMadeWith(t *testing.T) {
+	w := newWorld(t)
+	_, err := w.Pool.Exec(t.Context(), `UPDATE lodge.scopes SET host = '127.0.0.1:8600'`) // as left by a first look at a sandbox
+	w.Must(err)
+	w.Must(w.link("S1", w.byHand(*w.s1(), nil)))
+	w.Restart()
+	w.Run()
+	w.inStep()
 }

@@ -95,8 +95,8 @@ func TestLostReplies(t *testing.T) {
 			w.Source = append(w.Source, postgraduate(n))
 		}
 		w.Sandbox.SetFaults(sandbox.Faults{LostReply: 1})
-		if run := w.Run(); run.Reads != 3 || run.Writes != 30 {
-			t.Errorf("%d reads and %d writes, want 3 (codes, observe, read-back) and 30", run.Reads, run.Writes)
+		if run := w.Run(); run.Reads != 6 || run.Writes != 30 {
+			t.Errorf("%d reads and %d writes, want 6 (codes, four cycles, read-back) and 30", run.Reads, run.Writes)
 		}
 		w.inStep()
 	})
@@ -262,6 +262,30 @@ func TestWhatConcernsNoTraineePausesTheRun(t *testing.T) {
 			_, err := w.Engine.Resume(t.Context(), run.ID)
 			w.Must(err)
 			w.checkChanges(w.Drive(run.ID).Changes, deleted)
+			w.inStep()
+		})
+	}
+}
+
+func TestAnOutageOfWritesAlonePausesTheRunAndFailsNoRecord(t *testing.T) {
+	t.Parallel()
+	for name, faults := range map[string]sandbox.Faults{"500": {ErrorBefore: 1}, "429": {Throttle: 1}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.Source = append(w.Source, postgraduate(2))
+			w.Sandbox.SetFaults(faults)
+			run := w.Start(record.Request{})
+			for range map[string]int{"500": 3, "429": 1}[name] {
+				outcome := w.Drive(run)
+				if outcome.State != record.RunPaused || outcome.Code != "outage" ||
+					slices.ContainsFunc(outcome.Changes, func(c record.Change) bool { return c.State != record.StateReady }) {
+					t.Fatalf("the run is %s (%s) with %+v", outcome.State, outcome.Code, outcome.Changes)
+				}
+				_, err := w.Engine.Resume(t.Context(), run)
+				w.Must(err)
+			}
+			w.Sandbox.SetFaults(sandbox.Faults{})
+			w.Drive(run)
 			w.inStep()
 		})
 	}

@@ -51,6 +51,7 @@ func (s *session) Observe(ctx context.Context, situation *record.Situation) ([]*
 	if situation.Everyone {
 		expected = inPlay.addEarlier(situation)
 	}
+	var newcomers []*record.Record
 	for _, subject := range situation.Covered() {
 		root := record.Ref{Entity: fields.Student, SID: subject.SID}
 		if version := subject.Submitted.Live(root); version != nil {
@@ -67,6 +68,7 @@ func (s *session) Observe(ctx context.Context, situation *record.Situation) ([]*
 			}
 		}
 		if student := subject.Record(root); student != nil && student.Status != record.StatusError {
+			newcomers = append(newcomers, student)
 			// Whoever entered them before may have given no start date but the course's.
 			inPlay.addStart(student.Values)
 			inPlay.addStart(record.Values{"itt_start_date": student.Values["itt_start_date"]})
@@ -94,8 +96,28 @@ func (s *session) Observe(ctx context.Context, situation *record.Situation) ([]*
 			elsewhere.addStart(trainee.Values)
 		}
 	}
-	err := s.listAll(ctx, elsewhere, &observed)
+	if err := s.listAll(ctx, elsewhere, &observed); err != nil {
+		return nil, err
+	}
+
+	// Someone who deferred their start or has come back is under another cycle, where Register's own check does not look.
+	nearby := around(newcomers)
+	maps.DeleteFunc(nearby, func(cycle int, _ bool) bool { return inPlay[cycle] || elsewhere[cycle] })
+	var others trainees
+	err := s.listAll(ctx, nearby, &others)
+	observed.add(plan.Resembling(newcomers, others.list)...)
 	return observed.list, err
+}
+
+// around returns the two cycles before each student's start, and the one after.
+func around(students []*record.Record) cycles {
+	nearby := cycles{}
+	for _, student := range students {
+		if start, ok := rules.StartCycle(student.Values); ok {
+			nearby[start-2], nearby[start-1], nearby[start+1] = true, true, true
+		}
+	}
+	return nearby
 }
 
 func (s *session) listAll(ctx context.Context, wanted cycles, into *trainees) error {

@@ -2,9 +2,11 @@ package register_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/registertest"
 )
@@ -37,6 +39,30 @@ func TestDelete(t *testing.T) {
 		w.inStep()
 		w.dropLastPlacement()
 		w.run(0, obsolete)
+	})
+	t.Run("is flagged, and needs a new approval, if staff have moved the placement", func(t *testing.T) {
+		w := loadedWorld(t)
+		w.dropLastPlacement()
+		run, held := w.run(0, obsolete), w.Trainee(0)
+		w.Must(w.Sandbox.EditPlacement(held.ID, held.Placements[1].ID, record.Values{"urn": schools[5].URN}))
+		w.Advance(hour)
+		w.approve(run, 0, "delete placement stale stale")
+		if run = w.run(0, obsolete+" !edited_in_register"); !strings.Contains(run.Changes[0].Message, schools[5].Name) {
+			t.Errorf("the proposal does not name Register's school: %s", run.Changes[0].Message)
+		}
+		w.s1().Placements = append(w.s1().Placements, atSchool(5, day("02-02")))
+		w.run(0, "rekey placement confirmed rekeyed", "amend placement confirmed already_in_register")
+		w.inStep()
+	})
+	t.Run("once rejected, is not paired with a new placement even without compare", func(t *testing.T) {
+		w := loadedWorld(t)
+		w.dropLastPlacement()
+		w.reject(w.run(0, obsolete))
+		w.s1().Placements = append(w.s1().Placements, atSchool(1, day("05-04")))
+		w.Drive(w.Start(record.Request{NoCompare: true}))
+		if held := w.Trainee(0).Placements; len(held) != 3 {
+			t.Errorf("Register has %d placements, want 3", len(held))
+		}
 	})
 	t.Run("spares a placement from an earlier period", func(t *testing.T) {
 		w := newWorld(t)
@@ -209,5 +235,16 @@ func TestAnEarlierPeriodHandlesOnlyItsOwnPlacements(t *testing.T) {
 	w.s1().Placements = []record.Values{thisYear[0], atSchool(3, day("05-04")), atSchool(8, next.End().Format(time.DateOnly))}
 	w.run(1, "create placement confirmed", obsolete)
 	w.holds(record.Values{"course_year": "2"})
-	w.warns("later_period")
+	w.warns("later_period", "later_period", "later_period", "later_period") // the run, the student, the degree and next year's placement
+}
+
+func TestAnOverrideFollowsAPlacementWhoseDateIsCorrected(t *testing.T) {
+	w := newWorld(t)
+	w.s1().Placements = []record.Values{{"urn": "999001", "name": "Unlisted Sample School", "postcode": "AB1 1AA", "start_date": day("10-06")}}
+	w.Save()
+	_, err := w.Engine.Override(t.Context(), registertest.Period, engine.Target{SID: "S1", Field: "postcode"}, "AB1 2CD", "moved", "test")
+	w.Must(err)
+	w.Run()
+	w.s1().Placements[0]["start_date"] = day("10-07")
+	w.run(0, "rekey placement confirmed rekeyed")
 }

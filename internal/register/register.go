@@ -2,14 +2,12 @@
 package register
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/lodge/lodge/config"
@@ -31,31 +29,27 @@ type Return struct {
 	// Now is the clock by which dates are checked and reports are made.
 	Now func() time.Time
 
-	settings  config.Register
-	host      string
+	inForce   atomic.Pointer[inForce]
 	transport http.RoundTripper
 	codes     codeCache
 }
 
 // New returns the return for validated settings.
 func New(settings config.Register) (*Return, error) {
-	base, err := url.Parse(settings.URL)
+	first, err := takeUp(settings)
 	if err != nil {
-		return nil, fmt.Errorf("read register.url: %w", err)
-	}
-	if err := fields.CheckMappings(context.Background(), settings.Source); err != nil {
 		return nil, err
 	}
-	port := cmp.Or(base.Port(), map[string]string{"http": "80", "https": "443"}[base.Scheme])
-	host := net.JoinHostPort(strings.ToLower(base.Hostname()), port)
-	return &Return{Now: time.Now, settings: settings, host: host, transport: newTransport()}, nil
+	r := &Return{Now: time.Now, transport: newTransport()}
+	r.inForce.Store(first)
+	return r, nil
 }
 
 // Settings implements engine.Return.
 func (r *Return) Settings() engine.Settings {
-	s := &r.settings
+	s := r.settings()
 	return engine.Settings{
-		Name: Name, Host: r.host, RateLimit: s.RateLimit, Timeout: s.Timeout, Settle: s.Settle, TokenExpires: s.TokenExpires,
+		Name: Name, Host: s.host, RateLimit: s.RateLimit, Timeout: s.Timeout, Settle: s.Settle, TokenExpires: s.TokenExpires,
 		// The performance profiles are signed off by the end of February.
 		Calendar:    record.Calendar{MonthsToSignOff: 7},
 		AwaitedFact: plan.FactTRN, CollectEvery: s.TRNPoll, WriteBack: s.WriteBack, RootIDName: "trainee_id",
@@ -90,13 +84,13 @@ func (*Return) Title(r *record.Record) string {
 
 // Files implements engine.Return.
 func (r *Return) Files(period record.Period) []string {
-	s := &r.settings.Source
+	s := &r.settings().Source
 	return slices.DeleteFunc([]string{s.Trainees.Path(period), s.Degrees.Path(period), s.Placements.Path(period)}, func(path string) bool { return path == "" })
 }
 
 // Extract implements engine.Return.
 func (r *Return) Extract(ctx context.Context, period record.Period) (record.Extract, error) {
-	return fields.Extract(ctx, r.settings.Source, period)
+	return fields.Extract(ctx, r.settings().Source, period)
 }
 
 // Validate implements engine.Return.
@@ -111,7 +105,7 @@ func (r *Return) Validate(extract *record.Extract, reference []byte) (err error)
 		return fmt.Errorf("read Register's code lists: %w", err)
 	}
 	fields.Validate(extract.Records, checker)
-	unknown, err := fields.UnknownTargets(context.Background(), r.settings.Source, checker.Codes)
+	unknown, err := fields.UnknownTargets(context.Background(), r.settings().Source, checker.Codes)
 	extract.Notices = append(extract.Notices, unknown...)
 	return err
 }
@@ -123,7 +117,7 @@ func (*Return) Normalise(entity record.Entity, field, text string) (string, erro
 
 // Plan implements engine.Return.
 func (r *Return) Plan(situation *record.Situation) record.Plan {
-	return plan.Run(situation, plan.MassDelete(r.settings.MassDelete))
+	return plan.Run(situation, plan.MassDelete(r.settings().MassDelete))
 }
 
 // Resolve implements engine.Return.
@@ -133,11 +127,11 @@ func (*Return) Resolve(subject *record.Subject, period record.Period, resolution
 
 // Connect implements engine.Return.
 func (r *Return) Connect(budget engine.Budget) (engine.Session, error) {
-	token, err := r.settings.Token()
+	token, err := r.settings().Token()
 	if err != nil {
 		return nil, &engine.Stop{Kind: engine.Pause, Code: CodeNoToken, Message: err.Error()}
 	}
-	return &session{newClient(r.settings.URL, token, r.settings.Timeout, r.transport, budget), &r.codes}, nil
+	return &session{newClient(r.settings().URL, token, r.settings().Timeout, r.transport, budget), &r.codes}, nil
 }
 
 // A session is the engine's view of a client.

@@ -33,7 +33,7 @@ func (s *session) Send(ctx context.Context, write *record.Write) submit.Outcome 
 	case r.status/100 == 2:
 		return accepted(write, r)
 	case r.status == http.StatusTooManyRequests:
-		return submit.Outcome{Result: submit.NotSent}
+		return submit.Outcome{Result: submit.NotSent, Throttled: s.outage("it keeps answering 429, too many requests")}
 	case r.status/100 != 4 || r.status == http.StatusRequestTimeout:
 		// Register commits some writes in steps, so even its own 500 does not mean "not made".
 		return submit.Outcome{Result: submit.Unknown}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/registertest"
+	"github.com/lodge/lodge/internal/register/sample"
 	"github.com/lodge/lodge/internal/register/sandbox"
 )
 
@@ -273,4 +274,31 @@ func TestWebsiteEdits(t *testing.T) {
 		w.run(2, "create placement confirmed", "create degree confirmed")
 		w.inStep()
 	})
+}
+
+func TestAnUpdateDoesNotPutBackAPartnerThatStaffRemoved(t *testing.T) {
+	w := newWorld(t)
+	partner := sandbox.BuiltinPartners()[0]
+	w.s1().Values["training_partner_urn"], w.s1().Values["training_partner_ukprn"] = partner.URN, partner.UKPRN
+	w.run(1, created...)
+	removed := record.Values{"training_partner_urn": "", "training_partner_ukprn": ""}
+	w.edit(removed)
+	w.s1().Values["email"] = "first@example.org"
+	w.run(1, amended)
+	w.holds(removed)
+	w.resolve(record.Theirs)
+	w.s1().Values["email"] = "second@example.org"
+	w.run(1, amended)
+	w.holds(removed)
+}
+
+func TestARejectionOutlastsAnExportThatMissesTheStudent(t *testing.T) {
+	w := loadedWorld(t)
+	delete(w.s1().Values, "middle_names")
+	w.reject(w.run(0, "clear student proposed emptied"))
+	whole := w.Source
+	w.Source = []sample.Trainee{postgraduate(2)}
+	w.Run()
+	w.Source = append(whole, w.Source...)
+	w.run(0, "clear student rejected emptied")
 }

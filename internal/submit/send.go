@@ -61,6 +61,13 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 	var stop error
 	for i, t := range claimed {
 		outcome := outcomes[i]
+		if outcome.Result != NotSent {
+			t.throttles = 0
+		} else if outcome.Throttled != nil {
+			if t.throttles++; t.throttles >= maxThrottles {
+				outcome.Stop = outcome.Throttled
+			}
+		}
 		stop = cmp.Or(stop, outcome.Stop)
 		if outcome.Found {
 			outcome = s.checkFound(ctx, outcome)

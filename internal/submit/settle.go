@@ -2,11 +2,15 @@ package submit
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/lodge/lodge/internal/ledger"
 )
+
+// ErrStalled reports a register that can be read, but on which no write takes effect.
+var ErrStalled = errors.New("the register can be read, but none of the latest writes has taken effect; a worker tries again every five minutes")
 
 // Unsettled describes the writes whose outcome is still unknown.
 type Unsettled struct {
@@ -80,10 +84,14 @@ func (s *Sender) readBack(ctx context.Context, runID string, subjectIDs []int64)
 
 	var settled []*task
 	var notFound []int64
+	misses := 0
 	for i, outcome := range outcomes {
 		if outcome.Result == Absent && !doubts[i].Final {
 			notFound = append(notFound, loaded[i].ID)
 			continue
+		}
+		if outcome.Result == Absent {
+			misses++
 		}
 		t := newTask(loaded[i], run, s.Register)
 		t.begin()
@@ -96,5 +104,12 @@ func (s *Sender) readBack(ctx context.Context, runID string, subjectIDs []int64)
 	if _, err := s.store(ctx, run, stepsOf(settled)); err != nil {
 		return err
 	}
-	return s.Ledger.MarkLookedFor(ctx, notFound)
+	if err := s.Ledger.MarkLookedFor(ctx, notFound); err != nil || misses == 0 {
+		return err
+	}
+	stalled, err := s.Ledger.CountMisses(ctx, runID, misses, maxMisses)
+	if stalled {
+		return ErrStalled
+	}
+	return err
 }

@@ -66,6 +66,8 @@ type Outcome struct {
 	Problems   []record.Problem
 	// Stop is set when nothing else can be sent for now either.
 	Stop error
+	// Throttled is set when the register asked for a wait. It becomes a Stop if that goes on.
+	Throttled error
 }
 
 // The codes that the protocol itself gives to changes.
@@ -83,6 +85,11 @@ const (
 	rereadAge = 50 * time.Second
 	// maxAttempts bounds the writes for one change in one run, should every one come to nothing.
 	maxAttempts = 12
+	// maxMisses is how many writes in a row can come to nothing before that is taken for an outage.
+	// It is over maxAttempts, so that one record which the register chokes on does not pause a run.
+	maxMisses = 20
+	// maxThrottles is how many times in a row a write is asked to wait before that counts as a failed attempt at the step.
+	maxThrottles = 5
 	// parallelRequests is how many requests one batch has open at once.
 	parallelRequests = 8
 	// recordTimeout bounds storing claims and outcomes, which goes on even when the caller has been cancelled.

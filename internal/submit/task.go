@@ -20,6 +20,8 @@ type task struct {
 	step *ledger.Step
 	// permitLapses is when its share of the rate limit is no longer good. It is zero with no limit.
 	permitLapses time.Time
+	// throttles counts the times in a row that the register has asked it to wait.
+	throttles int
 }
 
 func newTask(t *ledger.Task, run *ledger.Run, register Register) *task {

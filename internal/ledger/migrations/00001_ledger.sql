@@ -23,6 +23,12 @@ CREATE TABLE lodge.runs (
     period            integer NOT NULL,
     sids              text[],
     no_compare        boolean NOT NULL,
+    -- A digest of the settings that it must be planned by, and how often a worker has had others.
+    settings          text NOT NULL DEFAULT '',
+    passed_over       integer NOT NULL DEFAULT 0,
+    -- Its writes that have come to nothing since this many of its changes had an answer.
+    misses            integer NOT NULL DEFAULT 0,
+    answered          integer NOT NULL DEFAULT 0,
     state             text NOT NULL,
     stage             text NOT NULL DEFAULT '',
     -- Why it paused or failed. This text may name people, so it stays out of Temporal.

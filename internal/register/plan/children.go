@@ -72,6 +72,10 @@ func (p *pass) rekeyPlacements(children []*record.Record) (outside []record.Vers
 			return continues(want, old) && want.Values["name"] == old.Reported["name"]
 		},
 		continues,
+		// Staff have already moved it to the school that the source now gives.
+		func(want *record.Record, old record.Version) bool {
+			return sameSchool(want.Values, p.Remote.Find(old.RemoteID).Values)
+		},
 	)
 	for i, want := range arrivals {
 		if j, ok := pairs[i]; ok {
@@ -89,6 +93,7 @@ func (p *pass) moved(old record.Version, want *record.Record) []record.Version {
 	for _, field := range placements.KeyFields {
 		if holds(held, want.Values, field) || want.Values[field] == "" && !canClear(field) {
 			next.Reported.Set(field, want.Values[field])
+			next.Echo.Set(field, held.Values[field])
 		}
 	}
 	return []record.Version{old.End(), next}
@@ -146,16 +151,29 @@ func (p *pass) planDeletes() {
 			continue
 		}
 		change := record.Change{Slot: slotOf(r.Ref, record.KindDelete, ""), RemoteID: version.RemoteID}
-		if p.Remote.Find(version.RemoteID) == nil {
+		held := p.Remote.Find(version.RemoteID)
+		if held == nil {
 			change.Code, change.Message = CodeAlreadyHeld, "It has already been removed from Register."
 			p.settle(change, version.End())
 			continue
 		}
 		change.Flags = p.Terms.DeleteFlags
+		// What staff have made of it is part of what is approved, so a later edit undoes an approval.
+		for _, field := range placements.Fields {
+			if held.Values[field] != version.Echo[field] && !schoolOwns(held, field) {
+				change.Fields = append(change.Fields, record.FieldChange{Field: field, From: held.Values[field]})
+			}
+		}
+		if len(change.Fields) > 0 {
+			change.Flags = append(slices.Clip(change.Flags), FlagEdited)
+		}
 		change.Write = &record.Write{Slot: change.Slot, RootID: p.Remote.ID, RemoteID: version.RemoteID, Prior: version}
 		message := "This placement has left the source."
 		for _, flag := range change.Flags {
 			message += " " + flagSentences[flag]
+		}
+		if len(change.Fields) > 0 {
+			message += fmt.Sprintf(" It is now at %q.", held.Values["name"])
 		}
 		p.propose(change, CodeObsolete, message+" Approve to remove it from Register, or reject to keep it.")
 	}
@@ -164,5 +182,6 @@ func (p *pass) planDeletes() {
 var flagSentences = map[record.Flag]string{
 	FlagStudentAbsent:  "So has the trainee.",
 	FlagPlacementError: "It may be one of the placement rows that have errors.",
+	FlagEdited:         "It has been edited on Register's website.",
 	FlagMassDelete:     "Unusually many have, so check that the export is complete.",
 }

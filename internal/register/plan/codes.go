@@ -56,6 +56,7 @@ const (
 const (
 	FlagStudentAbsent  record.Flag = "student_absent"
 	FlagPlacementError record.Flag = "placement_error"
+	FlagEdited         record.Flag = "edited_in_register"
 	FlagMassDelete     record.Flag = "mass_delete"
 )
 

@@ -105,6 +105,19 @@ func match(situation *record.Situation, owners map[string]string) (unlinked []*r
 	return slices.DeleteFunc(slices.Clone(situation.Observed), func(t *record.Remote) bool { return owners[t.ID] != "" })
 }
 
+// Resembling returns the trainees that could be one of these students.
+func Resembling(students []*record.Record, trainees []*record.Remote) []*record.Remote {
+	traits := map[trait]bool{}
+	for _, student := range students {
+		for _, t := range identityOf(student.Values, student.Values[FactTRN]).traits() {
+			traits[t] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(trainees), func(trainee *record.Remote) bool {
+		return !slices.ContainsFunc(remoteIdentity(trainee).traits(), func(t trait) bool { return traits[t] })
+	})
+}
+
 func matchNewcomers(newcomers []*record.Subject, students, trainees []*person, links map[string]record.Link) {
 	index := map[trait][]*person{}
 	for _, p := range slices.Concat(trainees, students) {

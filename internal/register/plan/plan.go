@@ -119,16 +119,12 @@ func setTerms(situation *record.Situation, subjects []*record.Subject, firstUse 
 			s.Remote = observed[version.RemoteID]
 		}
 
-		obsolete := false
-		for _, r := range s.Records {
-			if r.Status != record.StatusDelete {
-				continue
-			}
-			obsolete = true
-			if situation.Proposals[slotOf(r.Ref, record.KindDelete, "")] == record.StateRejected {
-				s.Terms.Kept = append(s.Terms.Kept, r.Ref)
+		for _, v := range s.Submitted {
+			if situation.Proposals[slotOf(v.Ref, record.KindDelete, "")] == record.StateRejected {
+				s.Terms.Kept = append(s.Terms.Kept, v.Ref)
 			}
 		}
+		obsolete := slices.ContainsFunc(s.Records, func(r record.Record) bool { return r.Status == record.StatusDelete })
 		if obsolete && s.Record(root) == nil {
 			s.Terms.DeleteFlags = append(s.Terms.DeleteFlags, FlagStudentAbsent)
 		}

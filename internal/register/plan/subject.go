@@ -83,6 +83,7 @@ func (p *pass) planLinked(student *record.Record) {
 	}
 	p.planDeletes()
 	p.planOutcome(student)
+	p.warnOfLeft()
 
 	if p.Remote.Facts[FactState] == "draft" {
 		p.warn(p.root, CodeDraft, "", "Register holds this trainee as a draft, which gets no TRN. Submit it on Register's website.")
@@ -99,6 +100,16 @@ func (p *pass) handles(r *record.Record) bool {
 		return false
 	}
 	return !p.Terms.ChildrenOnly || r.Entity == fields.Placement && p.period.Contains(r.Values[startDate])
+}
+
+// warnOfLeft points out each difference that is left to a later period.
+func (p *pass) warnOfLeft() {
+	for _, r := range pointers(p.Records) {
+		if (r.Status == record.StatusNew || r.Status == record.StatusAmended) && !p.handles(r) && !p.Terms.Resend {
+			p.warn(r.Ref, CodeLaterPeriod, "", fmt.Sprintf("This is not sent, as a period after %s looks after the trainee. "+
+				"If it is right, see that the later period's source has it, and run that with `lodge run --period %s`.", p.period, p.period+1))
+		}
+	}
 }
 
 // children lists the degree and placements that this run may send.

@@ -104,9 +104,16 @@ func (t threeWay) update(slot record.Slot, rootID string, groups []group, wholly
 func (t threeWay) carried() record.Values {
 	sent := t.held.Values.Clone()
 	expected := expectedEcho(t.held.Entity, t.version.Reported)
-	for field, submitted := range t.version.Reported {
-		if expected[field] == t.held.Values[field] {
-			sent[field] = submitted
+	for _, g := range groupsOf[t.held.Entity] {
+		// These fields hide one another, so sending ours again would undo an edit to the one that shows.
+		masked := g.name == groupPartner || g.name == groupDegreeKind
+		if masked && slices.ContainsFunc(g.fields, func(field string) bool { return expected[field] != "" && expected[field] != t.held.Values[field] }) {
+			continue
+		}
+		for _, field := range g.fields {
+			if submitted := t.version.Reported[field]; submitted != "" && expected[field] == t.held.Values[field] {
+				sent[field] = submitted
+			}
 		}
 	}
 	return sent
