@@ -72,7 +72,7 @@ func (r *run) process(ctx workflow.Context) error {
 		return err
 	}
 	// Extract, observe, compare, and plan the changes, deletes included.
-	if _, err := r.step(ctx, record.StagePlan, steps.Plan); err != nil {
+	if _, err := r.step(onAnyWorker(ctx), record.StagePlan, steps.Plan); err != nil {
 		return err
 	}
 	for {
@@ -94,6 +94,14 @@ func (r *run) process(ctx workflow.Context) error {
 			}
 		}
 	}
+}
+
+// onAnyWorker stops Temporal from always giving an activity to the worker that has the workflow,
+// which may not be the one that has the run's settings.
+func onAnyWorker(ctx workflow.Context) workflow.Context {
+	options := workflow.GetActivityOptions(ctx)
+	options.DisableEagerExecution = true
+	return workflow.WithActivityOptions(ctx, options)
 }
 
 // settle waits until nothing that an earlier run sent is in doubt.
