@@ -34,6 +34,12 @@ func decode(data []byte) engine.Signal {
 	return engine.Signal{ID: payload.Answer, Recorded: payload.Answer != "", Selection: payload.Selection}
 }
 
+// SelectionOf reads the payload of a signal that a person has written, as a run would.
+func SelectionOf(data []byte) (selection record.Selection, ok bool) {
+	signal := decode(data)
+	return signal.Selection, !signal.Malformed && !signal.Recorded
+}
+
 // parse goes key by key, since json.Unmarshal forgives a repeated key, another case and a null.
 func parse(data []byte) (payload Payload, ok bool) {
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -14,6 +14,8 @@ type Target struct {
 	SID, Field string
 	// KeyValues pick one of several children: each must be the value of one of its key fields.
 	KeyValues []string
+	// Ref names the record exactly, in place of KeyValues.
+	Ref *record.Ref
 }
 
 func (t Target) table(schema record.Schema) (*record.Table, error) {
@@ -34,6 +36,9 @@ func (t Target) pick(table *record.Table, refs []record.Ref, what string) (int, 
 	var found []int
 	var keys []string
 	for i, ref := range refs {
+		if t.Ref != nil && ref != *t.Ref {
+			continue
+		}
 		values := slices.Sorted(maps.Values(table.KeyValues(ref.Key)))
 		if ref.SID == t.SID && ref.Entity == table.Entity && !slices.ContainsFunc(t.KeyValues, func(v string) bool { return !slices.Contains(values, v) }) {
 			found, keys = append(found, i), append(keys, strings.Join(values, ", "))

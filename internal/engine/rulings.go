@@ -2,31 +2,89 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 )
 
+// ErrChanged refuses a decision about values that are no longer those that the person was shown.
+var ErrChanged = errors.New("the values have changed since they were shown, so nothing was decided; look at them again")
+
 // Link records which root in the register each subject is, all or none. An empty ID says that
 // the subject is none of those that look like it now. It returns the SIDs that were already linked so.
 func (e *Engine) Link(ctx context.Context, period record.Period, remoteIDs map[string]string, by string) (already []string, err error) {
+	var named []record.Lookalike
+	for sid, id := range remoteIDs {
+		named = append(named, record.Lookalike{SID: sid, RemoteID: id})
+	}
+	s, err := e.surveyOf(ctx, period, slices.Sorted(maps.Keys(remoteIDs)), named)
+	if err != nil {
+		return nil, err
+	}
+	return e.link(ctx, s, remoteIDs, by)
+}
+
+// LinkShown settles the match with that seal, as Link does, if the subject and its lookalikes are still as it showed them.
+func (e *Engine) LinkShown(ctx context.Context, period record.Period, sid, seal, remoteID, by string) error {
+	began := time.Now()
+	shown, _, err := e.Ledger.Findings(ctx, ledger.FindingQuery{Period: period, SID: sid, Kinds: []record.FindingKind{record.FindingMatch}}, ledger.Window{})
+	if err != nil {
+		return err
+	}
+	if len(shown) == 0 || shown[0].SID != sid || shown[0].Seal != seal {
+		return ErrChanged
+	}
+	var named []record.Lookalike
+	for _, candidate := range shown[0].Candidates {
+		named = append(named, record.Lookalike{SID: sid, RemoteID: candidate.RemoteID})
+	}
+	if remoteID == "" && shown[0].Unshown > 0 || remoteID != "" && !slices.Contains(named, record.Lookalike{SID: sid, RemoteID: remoteID}) {
+		return RequestErrorf("that was not one of the choices shown")
+	}
+	s, err := e.surveyOf(ctx, period, []string{sid}, named)
+	if err != nil {
+		return err
+	}
+	if plan := e.planCarrying(s); e.newFinder(s).match(plan.Subjects[0], "").Seal != seal {
+		return e.changed(ctx, s, plan, began)
+	}
+	_, err = e.link(ctx, s, map[string]string{sid: remoteID}, by)
+	return err
+}
+
+// surveyOf surveys some subjects. Each of named gives a SID and a root to look for on its behalf, wherever that is.
+func (e *Engine) surveyOf(ctx context.Context, period record.Period, sids []string, named []record.Lookalike) (*survey, error) {
 	session, err := e.Connect()
 	if err != nil {
 		return nil, err
 	}
-	sids := slices.Sorted(maps.Keys(remoteIDs))
 	s, err := e.compare(ctx, session, record.Request{Period: period, SIDs: sids})
 	if err != nil {
 		return nil, err
 	}
+	for _, root := range named {
+		s.Suspects[root.SID] = append(s.Suspects[root.SID], record.Lookalike{RemoteID: root.RemoteID})
+	}
+	return s, s.observe(ctx, session)
+}
+
+// changed keeps the values as they are now, for the person to look at again, and returns ErrChanged.
+func (e *Engine) changed(ctx context.Context, s *survey, plan *ledger.Plan, began time.Time) error {
+	if err := e.keepPreview(ctx, s, plan, began); err != nil && !errors.Is(err, ledger.ErrOvertaken) {
+		return err
+	}
+	return ErrChanged
+}
+
+func (e *Engine) link(ctx context.Context, s *survey, remoteIDs map[string]string, by string) (already []string, err error) {
+	sids := s.SIDs
 	for sid, id := range remoteIDs {
 		s.Links[sid] = record.Link{RemoteID: id, New: id == ""}
-	}
-	if err := s.observe(ctx, session); err != nil {
-		return nil, err
 	}
 	if already, err = e.checkLinks(ctx, s, sids); err != nil {
 		return nil, err
@@ -117,22 +175,30 @@ func (e *Engine) Unlink(ctx context.Context, sid, by string) (string, error) {
 }
 
 // Resolve takes a side in a subject's differences with the register as it is now, and returns
-// those it settled. It sends nothing.
+// those it settled. It sends nothing. If the resolution has a seal that nothing matches, it returns ErrChanged.
 func (e *Engine) Resolve(ctx context.Context, period record.Period, sid string, resolution record.Resolution, by string) ([]record.Difference, error) {
-	session, err := e.Connect()
+	began := time.Now()
+	s, err := e.surveyOf(ctx, period, []string{sid}, nil)
 	if err != nil {
 		return nil, err
 	}
-	s, err := e.compare(ctx, session, record.Request{Period: period, SIDs: []string{sid}})
-	if err != nil {
-		return nil, err
-	}
-	if err := s.observe(ctx, session); err != nil {
-		return nil, err
-	}
-	versions, settled := e.Return.Resolve(e.Return.Plan(s.Situation).Subjects[0], period, resolution)
-	if len(settled) == 0 {
+	plan := e.planCarrying(s)
+	versions, settled := e.Return.Resolve(plan.Subjects[0], period, resolution)
+	switch {
+	case len(settled) == 0 && resolution.Seal != "":
+		return nil, e.changed(ctx, s, plan, began)
+	case len(settled) == 0:
 		return nil, nil
+	case resolution.Seal != "":
+		// For the record of what was decided.
+		resolution.Entity = settled[0].Entity
+		for _, field := range settled[0].Fields {
+			resolution.Fields = append(resolution.Fields, field.Field)
+		}
 	}
-	return settled, e.Ledger.Rule(ctx, ledger.Ruling{SID: sid, By: by, Resolution: &resolution, Versions: versions, Through: s.through})
+	ruling := ledger.Ruling{SID: sid, By: by, Resolution: &resolution, Versions: versions, Through: s.through}
+	for _, difference := range settled {
+		ruling.Seals = append(ruling.Seals, difference.Seal())
+	}
+	return settled, e.Ledger.Rule(ctx, ruling)
 }

@@ -61,7 +61,11 @@ func (e *Engine) Plan(ctx context.Context, id string) (Progress, error) {
 		if err := e.Ledger.SetStage(ctx, id, record.StagePlan); err != nil {
 			return err
 		}
-		return e.Ledger.SavePlan(ctx, t.run, e.plan(s))
+		plan := e.plan(s)
+		if !t.run.NoCompare {
+			plan.Standings = e.standings(s, plan.Plan)
+		}
+		return e.Ledger.SavePlan(ctx, t.run, plan)
 	})
 	return e.withTotals(ctx, id, progress, err)
 }

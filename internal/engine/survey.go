@@ -114,28 +114,38 @@ type Preview struct {
 }
 
 // Preview plans without storing or sending anything. Offline, it does not read the register.
-func (e *Engine) Preview(ctx context.Context, request record.Request, offline bool) (preview Preview, err error) {
+func (e *Engine) Preview(ctx context.Context, request record.Request, offline bool) (Preview, error) {
+	_, preview, err := e.preview(ctx, request, offline)
+	return preview, err
+}
+
+func (e *Engine) preview(ctx context.Context, request record.Request, offline bool) (s *survey, preview Preview, err error) {
 	var session Session
 	if !offline {
 		if session, err = e.Connect(); err != nil {
-			return preview, err
+			return nil, preview, err
 		}
 	}
-	s, err := e.compare(ctx, session, request)
-	if err != nil {
-		return preview, err
+	if s, err = e.compare(ctx, session, request); err != nil {
+		return nil, preview, err
 	}
 	if !offline {
 		if err := s.observe(ctx, session); err != nil {
-			return preview, err
+			return nil, preview, err
 		}
 		preview.Reads, _ = session.Requests()
 	}
-	preview.Plan = e.plan(s)
-	for i := range preview.Changes {
-		s.proposals.Carry(&preview.Changes[i])
+	preview.Plan = e.planCarrying(s)
+	return s, preview, nil
+}
+
+// planCarrying gives each proposal the ID and the answer that it already has.
+func (e *Engine) planCarrying(s *survey) *ledger.Plan {
+	plan := e.plan(s)
+	for i := range plan.Changes {
+		s.proposals.Carry(&plan.Changes[i])
 	}
-	return preview, nil
+	return plan
 }
 
 // Preflight checks that the credentials and the source can be read, and that it has the SIDs. If a

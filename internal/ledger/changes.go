@@ -33,6 +33,9 @@ func NewChange(change record.Change, subjectID int64) *Change {
 	return c
 }
 
+const changeColumns = `c.subject_id, c.id, c.seq, s.sid, c.entity, c.key, c.kind, c.part, c.state,
+	c.fingerprint, c.approved, c.attempts, c.remote_id, c.fields, c.flags, c.code, c.message, c.problems`
+
 func changeFields(c *Change) []any {
 	return []any{&c.SubjectID, &c.ID, &c.Seq, &c.SID, &c.Entity, &c.Key, &c.Kind, &c.Part, &c.State,
 		&c.Content, &c.Approved, &c.Attempts, &c.RemoteID, &c.Fields, &c.Flags, &c.Code, &c.Message, &c.Problems}
@@ -42,9 +45,7 @@ func changeFields(c *Change) []any {
 // condition's arguments start at $3.
 func (l *Ledger) changesWhere(ctx context.Context, db querier, run, condition string, args ...any) ([]Change, error) {
 	changes, err := collect(ctx, db, changeFields, `
-		SELECT c.subject_id, c.id, c.seq, s.sid, c.entity, c.key, c.kind, c.part, c.state,
-			c.fingerprint, c.approved, c.attempts, c.remote_id, c.fields, c.flags, c.code, c.message, c.problems
-		FROM lodge.changes c JOIN lodge.subjects s ON s.id = c.subject_id
+		SELECT `+changeColumns+` FROM lodge.changes c JOIN lodge.subjects s ON s.id = c.subject_id
 		WHERE s.scope_id = $1 AND c.run_id = $2 AND `+condition+` ORDER BY c.seq`, append([]any{l.id, run}, args...)...)
 	return changes, wrap("load changes", err)
 }

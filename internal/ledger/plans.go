@@ -46,6 +46,8 @@ type Plan struct {
 	Through int64
 	// ReadAt is when the read of the register began.
 	ReadAt time.Time
+	// Standings are nil if the plan is no true picture, as when it did not compare.
+	Standings []record.Standing
 }
 
 // SavePlan stores a run's plan, once: if an earlier attempt has stored one, that one stands.
@@ -92,6 +94,9 @@ func (l *Ledger) SavePlan(ctx context.Context, run *Run, plan *Plan) error {
 			return err
 		}
 		if err := copyWork(ctx, tx, run.ID, plan.ReadAt, kept, rows, changesOf); err != nil {
+			return err
+		}
+		if err := l.saveLook(ctx, tx, run.Request, plan, run.ID, rows); err != nil {
 			return err
 		}
 		batch := &pgx.Batch{}

@@ -21,6 +21,8 @@ type Ruling struct {
 	By         string
 	Link       *record.Link
 	Resolution *record.Resolution
+	// Seals are those of the differences that a resolution settles.
+	Seals []string
 	// Versions carry the decision into submitted data.
 	Versions []record.Version
 	// Through is the last submitted version that the decision took into account.
@@ -55,6 +57,7 @@ func (l *Ledger) Rule(ctx context.Context, rulings ...Ruling) error {
 			batch.Queue(`INSERT INTO lodge.decisions (id, scope_id, kind, sid, detail, decided_by) VALUES ($1, $2, $3, $4, $5, $6)`,
 				newID(decisionIDLength), l.id, kind, ruling.SID, detail, ruling.By)
 			l.queueVersions(batch, ruling.Versions)
+			l.queueDismissal(batch, ruling)
 		}
 		return wrap("record decision", tx.SendBatch(ctx, batch).Close())
 	})

@@ -19,6 +19,14 @@ type Difference struct {
 	Ref
 	Code   Code          `json:"code"`
 	Fields []FieldChange `json:"fields,omitempty"`
+	// Change is the fingerprint of the held change, for a difference that is about one and not about fields.
+	Change string `json:"-"`
+}
+
+// Seal identifies the difference, values and all.
+func (d Difference) Seal() string {
+	content := Change{Slot: Slot{Ref: d.Ref}, Fields: d.Fields}
+	return Fingerprint(string(d.Code), d.Change, content.Fingerprint())
 }
 
 // Resolution takes a side in some or all of one subject's differences.
@@ -27,6 +35,8 @@ type Resolution struct {
 	// Entity and Fields narrow it. Empty means all.
 	Entity Entity   `json:"entity,omitempty"`
 	Fields []string `json:"fields,omitempty"`
+	// Seal, if set, narrows it to the one difference that a person was shown, so long as its values are the same.
+	Seal string `json:"-"`
 }
 
 // Validate checks that it names only what the schema has.
@@ -46,5 +56,5 @@ func (r Resolution) Validate(schema Schema) error {
 // Covers reports whether the resolution applies to the difference.
 func (r Resolution) Covers(d Difference) bool {
 	named := slices.ContainsFunc(d.Fields, func(c FieldChange) bool { return slices.Contains(r.Fields, c.Field) })
-	return (r.Entity == "" || r.Entity == d.Entity) && (len(r.Fields) == 0 || named)
+	return (r.Entity == "" || r.Entity == d.Entity) && (len(r.Fields) == 0 || named) && (r.Seal == "" || r.Seal == d.Seal())
 }

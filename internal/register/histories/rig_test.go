@@ -71,11 +71,11 @@ func (r *rig) wipe(ctx context.Context) error {
 		WITH a AS (DELETE FROM lodge.runs), b AS (DELETE FROM lodge.subjects), c AS (DELETE FROM lodge.submitted),
 			d AS (DELETE FROM lodge.extracted), e AS (DELETE FROM lodge.tasks), f AS (DELETE FROM lodge.changes),
 			g AS (DELETE FROM lodge.proposals), h AS (DELETE FROM lodge.intents), i AS (DELETE FROM lodge.decisions),
-			j AS (DELETE FROM lodge.cohorts)
+			j AS (DELETE FROM lodge.cohorts), k AS (DELETE FROM lodge.looks), l AS (DELETE FROM lodge.standings), m AS (DELETE FROM lodge.findings)
 		DELETE FROM lodge.scopes`)
 	if r.wipes++; err == nil && r.wipes%wipesPerVacuum == 0 {
 		_, err = r.pool.Exec(ctx, `VACUUM (TRUNCATE false) lodge.runs, lodge.subjects, lodge.submitted, lodge.extracted, lodge.tasks,
-			lodge.changes, lodge.proposals, lodge.intents, lodge.decisions, lodge.cohorts, lodge.scopes`)
+			lodge.changes, lodge.proposals, lodge.intents, lodge.decisions, lodge.cohorts, lodge.looks, lodge.standings, lodge.findings, lodge.scopes`)
 	}
 	return err
 }

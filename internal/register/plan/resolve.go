@@ -74,7 +74,7 @@ func (p *pass) holdUnlessAccepted(change record.Change, code record.Code, messag
 	}
 	p.hold(change, code, message)
 	p.choices = append(p.choices, choice{
-		Difference: record.Difference{Ref: change.Ref, Code: code},
+		Difference: record.Difference{Ref: change.Ref, Code: code, Change: change.Fingerprint()},
 		ours:       ours,
 		theirs: func(submitted record.Submitted) []record.Version {
 			next := submitted.Live(p.root).Next()
@@ -110,12 +110,13 @@ func (p *pass) createAgain() string {
 }
 
 func (p *pass) holdEarlierSpell(want *record.Record, old record.Version) {
-	p.hold(withValues(creation(want), want), CodeEarlierSpell, fmt.Sprintf(
+	change := withValues(creation(want), want)
+	p.hold(change, CodeEarlierSpell, fmt.Sprintf(
 		"Register has a placement at this school that started on %s, outside this period. Run `lodge resolve %s --ours` "+
 			"if this is another spell there, or `--theirs` if it is that one with a corrected date.",
 		placements.KeyValues(old.Key)[startDate], record.ShellWord(p.SID)))
 	p.choices = append(p.choices, choice{
-		Difference: record.Difference{Ref: want.Ref, Code: CodeEarlierSpell},
+		Difference: record.Difference{Ref: want.Ref, Code: CodeEarlierSpell, Change: change.Fingerprint()},
 		ours: func(record.Submitted) []record.Version {
 			next := old.Next()
 			next.Accepted[separateSpell] = "yes"

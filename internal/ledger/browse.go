@@ -1,0 +1,128 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lodge/lodge/internal/record"
+)
+
+// RunsIn lists runs, the newest first, and says how many there are in all. A nil period means every one.
+func (l *Ledger) RunsIn(ctx context.Context, period *record.Period, window Window) (runs []Run, total int, err error) {
+	runs, err = collect(ctx, l.pool, func(r *Run) []any { return append(runFields(r), &total) }, `
+		SELECT `+runColumns+`, count(*) OVER () FROM lodge.runs WHERE scope_id = $1 AND period = coalesce($2, period)
+		ORDER BY started_at DESC OFFSET $3 LIMIT $4`, l.id, period, window.Offset, window.Limit)
+	return runs, total, wrap("list runs", err)
+}
+
+// leading is record.Leading, for the change c of run $2. $3 is the root entity.
+const leading = `(c.state <> 'held' OR c.entity = $3 OR c.subject_id NOT IN (
+	SELECT subject_id FROM lodge.changes WHERE run_id = $2 AND entity = $3 AND kind = 'create' AND state <> 'confirmed'))`
+
+// States counts a run's leading changes by state.
+func (l *Ledger) States(ctx context.Context, run string) (states map[record.State]int, err error) {
+	err = l.pool.QueryRow(ctx, `
+		SELECT coalesce(json_object_agg(state, n), '{}') FROM (
+			SELECT state, count(*) AS n FROM lodge.changes c
+			WHERE run_id = (SELECT id FROM lodge.runs WHERE scope_id = $1 AND id = $2) AND `+leading+` GROUP BY state) AS states`,
+		l.id, run, l.Root).Scan(&states)
+	return states, wrap("count changes", err)
+}
+
+// ChangesIn returns a run's leading changes in the given states, for a window of its subjects.
+func (l *Ledger) ChangesIn(ctx context.Context, run string, states []record.State, window Window) ([]Change, error) {
+	return l.changesWhere(ctx, l.pool, run, `c.state = ANY ($4) AND `+leading+` AND c.subject_id = ANY (ARRAY(
+		SELECT DISTINCT subject_id FROM lodge.changes c WHERE run_id = $2 AND state = ANY ($4) AND `+leading+`
+		ORDER BY subject_id OFFSET $5 LIMIT $6))`, l.Root, states, window.Offset, window.Limit)
+}
+
+// ChangesOf returns a run's changes to one subject.
+func (l *Ledger) ChangesOf(ctx context.Context, run, sid string) ([]Change, error) {
+	return l.changesWhere(ctx, l.pool, run, "s.sid = $3", sid)
+}
+
+// PreviewStates counts the leading changes of a period's preview by state.
+func (l *Ledger) PreviewStates(ctx context.Context, period record.Period) (states map[record.State]int, err error) {
+	err = l.pool.QueryRow(ctx, `
+		SELECT coalesce(json_object_agg(state, n), '{}') FROM (
+			SELECT state, count(*) AS n FROM (
+				SELECT unnest(states) AS state FROM lodge.standings WHERE scope_id = $1 AND period = $2 AND states IS NOT NULL
+			) AS changes GROUP BY state) AS states`, l.id, period).Scan(&states)
+	return states, wrap("count changes", err)
+}
+
+// PreviewChanges is ChangesIn for a period's preview.
+func (l *Ledger) PreviewChanges(ctx context.Context, period record.Period, states []record.State, window Window) (changes []record.Change, err error) {
+	subjects, err := collect(ctx, l.pool, single[[]record.Change], `
+		SELECT changes FROM lodge.standings WHERE scope_id = $1 AND period = $2 AND states IS NOT NULL AND states && $3
+		ORDER BY sid OFFSET $4 LIMIT $5`, l.id, period, states, window.Offset, window.Limit)
+	for _, all := range subjects {
+		changes = append(changes, slices.DeleteFunc(record.Leading(l.Root, all), func(c record.Change) bool { return !slices.Contains(states, c.State) })...)
+	}
+	return changes, wrap("load preview", err)
+}
+
+// Tray sorts the proposals that can be answered by the care that they need.
+type Tray string
+
+// A rejected proposal can still be approved.
+const (
+	TrayRoutine      Tray = "routine"
+	TrayFlagged      Tray = "flagged"
+	TrayIrreversible Tray = "irreversible"
+	TrayRejected     Tray = "rejected"
+)
+
+// Offer is a proposal that can be answered, as the newest run that has it put it.
+type Offer struct {
+	Change
+	Run     string
+	Period  record.Period
+	Tray    Tray
+	Expires time.Time
+}
+
+// offers takes the irreversible kinds as $2.
+const offers = `offers AS (
+	SELECT DISTINCT ON (p.id) p.id, p.period, p.sid, p.expires_at, c.run_id, c.subject_id,
+		CASE WHEN p.state = 'rejected' THEN 'rejected' WHEN p.kind = ANY ($2) THEN 'irreversible' WHEN p.flags <> '{}' THEN 'flagged' ELSE 'routine' END AS tray
+	FROM lodge.runs r
+	JOIN lodge.changes c ON c.run_id = r.id AND c.fingerprint <> ''
+	JOIN lodge.proposals p ON p.id = c.id AND p.open AND p.state = c.state AND p.flags IS NOT DISTINCT FROM c.flags
+	WHERE r.scope_id = $1 AND r.successor IS NULL AND (r.state IN ` + unfinished + ` OR r.state = 'completed')
+		AND (p.state = 'rejected' OR p.state = 'proposed' AND p.expires_at > now())
+	ORDER BY p.id, r.started_at DESC)`
+
+// TrayCount is how many proposals of a period are in a tray.
+type TrayCount struct {
+	Period record.Period
+	Tray   Tray
+	Count  int
+}
+
+// Trays counts the proposals that can be answered.
+func (l *Ledger) Trays(ctx context.Context) ([]TrayCount, error) {
+	counts, err := collect(ctx, l.pool, func(t *TrayCount) []any { return []any{&t.Period, &t.Tray, &t.Count} },
+		`WITH `+offers+` SELECT period, tray, count(*) FROM offers GROUP BY period, tray`, l.id, record.IrreversibleKinds)
+	return counts, wrap("count proposals", err)
+}
+
+// Offers lists a tray's proposals, by period and SID.
+func (l *Ledger) Offers(ctx context.Context, tray Tray, window Window) ([]Offer, error) {
+	return l.offersWhere(ctx, `tray = $3 ORDER BY period, sid, id OFFSET $4 LIMIT $5`, tray, window.Offset, window.Limit)
+}
+
+// OffersNamed returns those of the proposals that can be answered.
+func (l *Ledger) OffersNamed(ctx context.Context, ids []string) ([]Offer, error) {
+	return l.offersWhere(ctx, `id = ANY ($3)`, ids)
+}
+
+func (l *Ledger) offersWhere(ctx context.Context, condition string, args ...any) ([]Offer, error) {
+	found, err := collect(ctx, l.pool, func(o *Offer) []any { return append(changeFields(&o.Change), &o.Run, &o.Period, &o.Tray, &o.Expires) }, `
+		WITH `+offers+`
+		SELECT `+changeColumns+`, s.run_id, s.period, s.tray, s.expires_at
+		FROM (SELECT * FROM offers WHERE `+condition+`) AS s JOIN lodge.changes c USING (run_id, subject_id, id)
+		ORDER BY s.period, s.sid, s.id`, append([]any{l.id, record.IrreversibleKinds}, args...)...)
+	return found, wrap("load proposals", err)
+}
