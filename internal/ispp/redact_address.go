@@ -44,7 +44,10 @@ func (r *redactor) learnLines(lines []string) {
 	}
 	street := -1
 	for i, part := range parts {
-		if len(part) > 1 && (words.StreetType(part[len(part)-1]) != nil || words.Numeric(part[0])) {
+		switch last := part[len(part)-1]; {
+		case len(part) == 1 && words.Numeric(last) && i == 0, buildingWords[last] && i < len(parts)-2:
+			street = i + 1 // the street comes next, whatever it is called
+		case len(part) > 1 && (words.StreetType(last) != nil || words.Numeric(part[0])):
 			street = i
 		}
 	}
@@ -79,7 +82,7 @@ func addressParts(line string) [][]string {
 	return parts
 }
 
-var houseWords = words.Set("house cottage cottages farm lodge barn bungalow villa villas manor hall mill")
+var buildingWords = words.Set("house cottage cottages farm lodge barn bungalow villa villas manor hall mill court mews mansions")
 
 func (r *redactor) learnPremises(part []string) {
 	name := part
@@ -95,7 +98,7 @@ func (r *redactor) learnPremises(part []string) {
 	stem, last := strings.Join(name[:len(name)-1], ""), name[len(name)-1]
 	endings := words.StreetType(last)
 	if endings == nil || stem == "" {
-		addressee := len(name) == len(part) && !houseWords[last] && slices.Contains(r.names, stem+last)
+		addressee := len(name) == len(part) && !buildingWords[last] && slices.Contains(r.names, stem+last)
 		if !addressee && len(stem+last) > 2 {
 			r.secrets = append(r.secrets, stem+last, strings.Join(part, ""))
 		}

@@ -20,6 +20,14 @@ const (
 	nsXSD     namespace = "http://www.w3.org/2001/XMLSchema"
 )
 
+// imports reports whether the schema of a kind of record can see another's types.
+func imports(schema, other namespace) bool {
+	if schema == nsECD {
+		return other != nsFSD
+	}
+	return other != nsECD && other != nsESD
+}
+
 // dataType says what an element may hold: attributes, and either text or children.
 type dataType struct {
 	base     *dataType // what it was derived from, for xsi:type

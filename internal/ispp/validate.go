@@ -53,7 +53,7 @@ func (v *validator) typeOf(n *node, declared *dataType) *dataType {
 	switch claimed := namedTypes[n.xsiType]; {
 	case claimed == declared:
 		n.xsiType = xml.Name{}
-	case claimed.derivesFrom(declared):
+	case claimed.derivesFrom(declared) && imports(namespace(v.path[0].name.Space), namespace(n.xsiType.Space)):
 		return claimed
 	default:
 		v.report("xsi:type", InvalidValue, "expected the element's own type or one derived from it, but found %s", qualified(n.xsiType))
