@@ -32,7 +32,7 @@ Register, and sends nothing. The exit status is 3 if anything is in the way.`,
 			return file.check()
 		},
 		RunE: withApp(func(cmd *cobra.Command, args []string, a *app.App) error {
-			name, period, err := chooseReport(a, args, period, cmd.Flags().Changed("period"))
+			name, period, err := chooseReport(cmd, a, args, period)
 			if err != nil {
 				return err
 			}
@@ -66,7 +66,8 @@ Register, and sends nothing. The exit status is 3 if anything is in the way.`,
 }
 
 // chooseReport fills in whichever of the report and the period was not given.
-func chooseReport(a *app.App, args []string, period record.Period, periodGiven bool) (string, record.Period, error) {
+func chooseReport(cmd *cobra.Command, a *app.App, args []string, period record.Period) (string, record.Period, error) {
+	periodGiven := cmd.Flags().Changed("period")
 	if len(args) == 1 {
 		topic, err := a.Topic(args[0])
 		if !periodGiven {
@@ -75,7 +76,9 @@ func chooseReport(a *app.App, args []string, period record.Period, periodGiven b
 		return topic.Name, period, err
 	}
 	periods := []record.Period{period}
-	if !periodGiven {
+	if ran, err := a.Engine.Ledger.HasPlanned(cmd.Context(), period-1); err != nil {
+		return "", 0, err
+	} else if ran && !periodGiven {
 		periods = append(periods, period-1)
 	}
 	next, found := a.NextDeadline(time.Now(), periods...)

@@ -214,7 +214,7 @@ func TestAnInvalidOutcomeIsHeldAndStopsNothingElse(t *testing.T) {
 		values record.Values
 		warns  []string
 	}{
-		{record.Values{"trigger": "", "future_interest": "perhaps"}, []string{"unknown_code trigger", "unknown_code future_interest"}},
+		{record.Values{"trigger": "", "future_interest": "perhaps"}, []string{"required trigger", "unknown_code future_interest"}},
 		{record.Values{"reasons": "record_added_in_error"}, []string{"unknown_code reasons"}},
 		{record.Values{"reasons": "trainee_chose_to_withdraw_another_reason"}, []string{"required another_reason"}},
 		{record.Values{"withdrawal_date": day("08-01")}, []string{"date_before_start withdrawal_date"}},

@@ -77,26 +77,39 @@ func (p *page) closing(report *Report) {
 	}
 }
 
+// approvalHint gives each irreversible kind a command of its own, so that none is pasted along with a delete.
 func (p *page) approvalHint(report *Report) {
-	var kinds []string
+	var kinds, irreversible []string
 	flagged := false
 	for _, c := range report.Changes {
-		if c.State == record.StateProposed {
-			flagged = flagged || len(c.Flags) > 0
-			if !slices.Contains(kinds, string(c.Kind)) {
-				kinds = append(kinds, string(c.Kind))
-			}
+		if c.State != record.StateProposed {
+			continue
+		}
+		flagged = flagged || len(c.Flags) > 0
+		list := &kinds
+		if c.Kind.Irreversible() {
+			list = &irreversible
+		}
+		if !slices.Contains(*list, string(c.Kind)) {
+			*list = append(*list, string(c.Kind))
 		}
 	}
-	arguments := report.Run
-	if !slices.Equal(kinds, []string{string(record.KindDelete)}) {
-		arguments += " --kind " + strings.Join(kinds, ",")
+	var selections []string
+	if slices.Equal(kinds, []string{string(record.KindDelete)}) {
+		selections = []string{""}
+	} else if len(kinds) > 0 {
+		selections = []string{" --kind " + strings.Join(kinds, ",")}
 	}
-	arguments += p.CommandFlags
-	p.line(0)
-	p.line(2, "To approve:", p.paint(cyan, "lodge approve "+arguments))
-	p.line(2, "To reject: ", p.paint(cyan, "lodge reject "+arguments))
-	if slices.ContainsFunc(kinds, func(kind string) bool { return record.Kind(kind).Irreversible() }) {
+	for _, kind := range irreversible {
+		selections = append(selections, " --kind "+kind)
+	}
+	for _, selection := range selections {
+		arguments := report.Run + selection + p.CommandFlags
+		p.line(0)
+		p.line(2, "To approve:", p.paint(cyan, "lodge approve "+arguments))
+		p.line(2, "To reject: ", p.paint(cyan, "lodge reject "+arguments))
+	}
+	if len(irreversible) > 0 {
 		p.line(2, "Lodge cannot undo those marked *. To approve only some, name their [ID] in place of --kind.")
 	}
 	if flagged {

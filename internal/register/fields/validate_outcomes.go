@@ -70,7 +70,11 @@ func checkOutcomes(rec *record.Record, checker rules.Checker) {
 		}
 	}
 	for _, violation := range violations {
-		warn(record.Code(violation.Code), violation.Field, outcomeAdvice(violation, v, checker.Codes))
+		code := record.Code(violation.Code)
+		if v[violation.Field] == "" {
+			code = record.CodeRequired
+		}
+		warn(code, violation.Field, outcomeAdvice(violation, v, checker.Codes))
 	}
 }
 
@@ -127,7 +131,7 @@ func outcomeAdvice(violation rules.Violation, v record.Values, published *rules.
 		return fmt.Sprintf("%s is required for a withdrawal; give %s", field, choices)
 	case choices != "":
 		return fmt.Sprintf("%s is %q; give %s", field, value, choices)
-	case violation.Code == string(record.CodeRequired):
+	case value == "":
 		return field + " is required with these reasons; fill it in"
 	case violation.Code == "date_in_future":
 		return fmt.Sprintf("%s (%q) is in the future; the award waits until then", field, value)

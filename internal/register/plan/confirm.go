@@ -16,6 +16,9 @@ func Confirm(write *record.Write, held *record.Remote) (versions []record.Versio
 	}
 
 	next := write.Prior.Next()
+	if next.Echo[FactState] != "" {
+		next.Echo[FactState] = held.Facts[FactState] // put there by an outcome, which staff may have undone
+	}
 	expected := expectedEcho(write.Entity, write.Sent)
 	for _, g := range groupsOf[write.Entity] {
 		for _, field := range g.fields {

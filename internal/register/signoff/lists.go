@@ -138,7 +138,11 @@ func (y *year) describe(change record.Change) string {
 	what := strings.TrimSpace(fmt.Sprintf("%s %s %s", change.Kind, change.Entity, y.namer.Title(&record.Record{Ref: change.Ref})))
 	var fields []string
 	for _, field := range change.Fields {
-		fields = append(fields, fmt.Sprintf("%s %q", field.Field, field.To))
+		if field.To == "" {
+			fields = append(fields, "no "+field.Field)
+		} else {
+			fields = append(fields, fmt.Sprintf("%s %q", field.Field, field.To))
+		}
 	}
 	if len(fields) == 0 {
 		return what
