@@ -36,6 +36,7 @@ func (l *Ledger) Forget(ctx context.Context, sid, by string) (erased bool, err e
 		err := tx.QueryRow(ctx, `
 			SELECT EXISTS (SELECT FROM lodge.forgotten WHERE scope_id = $1 AND sid_digest = $3),
 				s.id IS NOT NULL OR EXISTS (SELECT FROM lodge.decisions WHERE scope_id = $1 AND sid = $2)
+					OR EXISTS (SELECT FROM lodge.standings WHERE scope_id = $1 AND sid = $2)
 					OR EXISTS (SELECT FROM lodge.runs WHERE scope_id = $1 AND $2 = ANY (sids))
 					OR EXISTS (SELECT FROM lodge.snapshots WHERE scope_id = $1 AND strpos(body::text, to_json($2::text)::text) > 0),
 				EXISTS (SELECT FROM lodge.intents WHERE subject_id = s.id),
@@ -107,6 +108,7 @@ func (l *Ledger) queueFormerHolders(batch *pgx.Batch, sid, remoteID string) {
 func (l *Ledger) queueMentions(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, sid, remoteID string) error {
 	// The SID as a word of a sentence. Go and PostgreSQL read the pattern alike.
 	word := `(^|[\s"'(])` + regexp.QuoteMeta(sid) + `(?:([\s"'),:;.` + "`" + `])|$)`
+	l.queueLookErasure(batch, sid, word, remoteID)
 	const ours = `subject_id IN (SELECT id FROM lodge.subjects WHERE scope_id = $1)`
 	batch.Queue(`UPDATE lodge.changes SET message = regexp_replace(message, $2, '\1' || $3 || '\2', 'g') WHERE `+ours+` AND message ~ $2`, l.id, word, erasedMark)
 	batch.Queue(`UPDATE lodge.runs SET message = regexp_replace(message, $2, '\1' || $3 || '\2', 'g') WHERE scope_id = $1 AND message ~ $2`, l.id, word, erasedMark)

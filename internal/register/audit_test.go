@@ -192,7 +192,7 @@ func TestForgetLeavesNothingButWhatStopsASecondCreate(t *testing.T) {
 
 	personal := []string{sid, "Xanthe", "Quillfeather", "by.hand@", erased.Values["email"], erased.Values["date_of_birth"], "QQ123456C", `"` + trn + `"`}
 	before := strings.Join(w.tablesWith(personal...), "\n")
-	for _, table := range []string{"runs", "subjects", "submitted", "extracted", "tasks", "changes", "proposals", "decisions", "cohorts", "snapshots"} {
+	for _, table := range []string{"runs", "subjects", "submitted", "extracted", "tasks", "changes", "proposals", "decisions", "cohorts", "snapshots", "standings", "findings"} {
 		if !strings.Contains(before, table+":") {
 			t.Errorf("the test puts nothing of theirs in %s", table)
 		}
