@@ -120,8 +120,11 @@ func differenceFinding(subject *record.Subject, d record.Difference, changes []r
 func (f *finder) match(subject *record.Subject, code record.Code) record.Finding {
 	if f.subjects == nil {
 		f.observed, f.subjects = map[string]*record.Remote{}, map[string]*record.Subject{}
+		erased := f.survey.Forgotten.RemoteIDs()
 		for _, remote := range f.survey.Observed {
-			f.observed[remote.ID] = remote
+			if !erased[remote.ID] {
+				f.observed[remote.ID] = remote
+			}
 		}
 		for _, other := range f.survey.Subjects {
 			f.subjects[other.SID] = other

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lodge/lodge/internal/extract"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/registertest"
 	"github.com/lodge/lodge/internal/register/sample"
@@ -325,4 +326,23 @@ func TestWebsiteTasksLastUntilRegisterShowsThemDone(t *testing.T) {
 		w.resolve(record.Theirs)
 		w.run(0)
 	})
+}
+
+func TestOutcomesAreMapped(t *testing.T) {
+	w := trainingWorld(t)
+	w.Settings.Source.Mappings.Trainees = extract.Mapping{
+		Columns:  []extract.Setting{{Key: "withdrawal_date", Value: "reinstate_date"}},
+		Ignore:   []string{"reinstate_date"},
+		Defaults: []extract.Setting{{Key: "trigger", Value: "trainee"}, {Key: "future_interest", Value: "unknown"}},
+		Codes:    []extract.Codes{{Setting: extract.Setting{Key: "reasons"}, Entries: []extract.Setting{{Key: "WORK", Value: "trainee_workload_issues"}}}},
+	}
+	w.Restart()
+	w.run(0)
+	w.s1().Values["reinstate_date"], w.s1().Values["reasons"] = day("03-02"), "ILL"
+	w.run(0, "withdraw student held outcome_invalid")
+	w.s1().Values["reasons"] = "work"
+	w.approve(w.Run(), 1, "withdraw student confirmed")
+	if held := w.Trainee(0); held.Outcome["withdrawal_date"] != day("03-02") || held.WithdrawalReasons[0] != "trainee_workload_issues" {
+		t.Errorf("Register has %v for %v", held.Outcome, held.WithdrawalReasons)
+	}
 }

@@ -122,3 +122,10 @@ func TestEveryWordStandsForAFieldOrCode(t *testing.T) {
 		}
 	}
 }
+
+func TestOutcomeColumnsAreDrafted(t *testing.T) {
+	t.Parallel()
+	d, _ := drafted(t, "Student ID,First Name,Surname,DOB,Email,Deferral Date,Withdrawal Reason,QTS Date,Date Left\n001,Tom,Smith,23/11/1998,b@example.org,,,,\n",
+		"Student ID,Degree Subject,Graduation Year,Class\n001,100403,2020,02\n")
+	wantLines(t, d, `defer_date: "Deferral Date"`, `reasons: "Withdrawal Reason"`, `qts_standards_met_date: "QTS Date"`, `# withdrawal_date: "Date Left"`)
+}
