@@ -36,9 +36,9 @@ func (w world) sendOutcome(kind record.Kind) {
 	w.approve(w.run(0, string(kind)+" student proposed outcome"), 1, string(kind)+" student confirmed")
 }
 
-func (w world) answer(run registertest.Outcome, verdict record.Verdict, selection record.Selection, writes int, changes ...string) registertest.Outcome {
+func (w world) answer(run registertest.Outcome, verdict record.Verdict, selection record.Selection, writes int, changes ...string) {
 	w.t.Helper()
-	return w.expect(func() registertest.Outcome { return w.Answer(run.ID, verdict, selection) }, writes, changes)
+	w.expect(func() registertest.Outcome { return w.Answer(run.ID, verdict, selection) }, writes, changes)
 }
 
 func kinds(of ...record.Kind) record.Selection { return record.Selection{Kinds: of} }
