@@ -4,6 +4,8 @@ import (
 	"encoding/xml"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // node is an element of a record. Its readers accept a nil node, which stands for
@@ -47,12 +49,12 @@ func (n *node) all(name string) []*node {
 	return found
 }
 
-// value returns the text, trimmed.
+// value returns the text, trimmed, and with each accented letter as one character.
 func (n *node) value() string {
 	if n == nil {
 		return ""
 	}
-	return strings.TrimSpace(n.text)
+	return norm.NFC.String(strings.TrimSpace(n.text))
 }
 
 func (n *node) attr(name string) string {

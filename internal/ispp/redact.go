@@ -61,9 +61,8 @@ func (r *redactor) redact(text string, registration bool) string {
 	for _, secret := range r.secrets {
 		// A long phrase is unmistakable even inside a word, as in an email address.
 		for _, s := range folded.find(secret, len(secret) >= 8) {
-			before := max(s.start-32, 0)
-			if at := houseNumber.FindStringIndex(text[before:s.start]); at != nil {
-				s.start = before + at[0]
+			if before := text[max(s.start-32, 0):s.start]; strings.ContainsAny(before, "0123456789") {
+				s.start -= len(houseNumber.FindString(before))
 			}
 			spans = append(spans, s)
 		}

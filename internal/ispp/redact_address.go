@@ -33,6 +33,8 @@ func (r *redactor) learn(address *node) {
 			}
 		}
 	})
+	slices.Sort(r.secrets)
+	r.secrets = slices.Compact(r.secrets)
 }
 
 // learnLines takes everything as far as the street to be secret. Where no line

@@ -54,7 +54,7 @@ func (t foldedText) find(phrase string, insideWords bool) []span {
 		// A number may run into the name: "12Acacia Avenue".
 		starts := breakAt(from) || words.Numeric(t.letters[from-1:]) && !words.Numeric(phrase)
 		if starts && breakAt(end) || insideWords && !strings.ContainsFunc(t.text[s.start:s.end], unicode.IsSpace) {
-			spans = append(spans, s)
+			spans, from = append(spans, s), end-1
 		}
 	}
 	return spans

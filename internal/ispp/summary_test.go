@@ -72,3 +72,9 @@ func TestEveryValidDateGivesATimeThatCanBeStored(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAccentTypedSeparatelyIsSearchedAsOneLetter(t *testing.T) {
+	if got, want := parse(t, edited("è", "e\u0300")).Summary().Title, parse(t, creche).Summary().Title; got != want {
+		t.Errorf("got %+q, want %+q", got, want)
+	}
+}

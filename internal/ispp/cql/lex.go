@@ -54,8 +54,9 @@ func lex(query string) ([]token, error) {
 		switch {
 		case unicode.IsSpace(r):
 		case r == '"':
-			text, closed := unclosedPosition(tokens, rest[1:]), false
+			text := unclosedPosition(tokens, rest[1:])
 			if text == "" {
+				var closed bool
 				if text, closed = scan(rest[1:], func(r rune) bool { return r == '"' }); !closed {
 					return nil, at(BadQuotes, position, "this quotation mark is never closed")
 				}

@@ -107,6 +107,12 @@ func TestAccuracyDoesNotDependOnHowRowsBecomeRecords(t *testing.T) {
 		"one postcode for all":   func(s *ispp.Summary, _ matchtest.Site) { s.Address.Postcode, s.Address.Outcode = "S2 4AN", "S2" },
 		"one type for all":       func(s *ispp.Summary, _ matchtest.Site) { s.ChildcareType, s.ProvisionType = "Day nursery", "CCN" },
 		"the source as provider": func(s *ispp.Summary, site matchtest.Site) { s.ProviderName = site.Source },
+		"a postcode made from the ZIP code": func(s *ispp.Summary, site matchtest.Site) {
+			if len(site.Zip) == 5 {
+				s.Address.Outcode = "Q" + site.Zip[3:]
+				s.Address.Postcode = s.Address.Outcode + " 1AA"
+			}
+		},
 		"an area code": func(s *ispp.Summary, site matchtest.Site) {
 			s.Phones = []ispp.Phone{{Number: "0773 " + site.Phone}}
 		},

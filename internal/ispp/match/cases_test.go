@@ -113,6 +113,7 @@ var distinct = []pair{
 	{"a club known by its subject", acorns + "; subject=Nurseries", "The Den; 12 Mill Road, Sheffield; S2 4AN; 0114 496 0001; subject=Youth clubs"},
 	{"a club known by its ages", acorns + "; ages=0-5", "Big Acorns; 12 Mill Road, Sheffield; S2 4AN; 0114 496 0001; ages=5-11"},
 	{"a nursery's own club", acorns, "Little Acorns Nursery Holiday Club; 12 Mill Road, Sheffield; S2 4AN; 0114 496 0001"},
+	{"a drop-in at a nursery", acorns, "Little Acorns Stay and Play; 12 Mill Road, Sheffield; S2 4AN; 0114 496 0001"},
 	{"two clubs at a school", "Oakfield Breakfast Club; 9 School Lane, Ely; CB7 4AA; 01632 960002", "Oakfield After School Club; 9 School Lane, Ely; CB7 4AA; 01632 960002"},
 	{"two tenants of a hall", acorns, "Little Stars Pre-school; 12 Mill Road, Sheffield; S2 4AN; 0114 496 0001"},
 	{"strangers at one address", acorns, "Jumping Beans; 12 Mill Road, Sheffield; S2 4AN; 0114 496 0555"},

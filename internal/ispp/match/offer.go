@@ -23,7 +23,7 @@ const (
 	clubs = breakfastClub | afterSchoolClub | holidayClub | youthClub | toddlerGroup
 )
 
-// phrases are one word or two.
+// phrases are one word or two, and may have "and" between them.
 var phrases = func() map[string]activities {
 	all := map[string]activities{}
 	for activity, list := range map[activities]string{
@@ -34,7 +34,7 @@ var phrases = func() map[string]activities {
 		afterSchoolClub: "after school,afterschool",
 		holidayClub:     "holiday,holidays,playscheme,play scheme,summer camp",
 		youthClub:       "youth club,youth clubs,youth centre,youth center,youth group,youth project,youth zone,youth hub,youth cafe,youth service,youth work,youth provision,teen,teens,scouts,guides",
-		toddlerGroup:    "toddler group,and toddler,parent toddler,baby toddler,stay play,and play",
+		toddlerGroup:    "toddler group,parent toddler,mother toddler,baby toddler,stay play",
 
 		breakfastClub | afterSchoolClub | holidayClub: "out of,wraparound,wrap around",
 	} {
@@ -50,7 +50,9 @@ func readActivities(text string) activities {
 	previous := ""
 	for _, word := range words.Split(text) {
 		found |= phrases[word] | phrases[previous+" "+word]
-		previous = word
+		if word != "and" {
+			previous = word
+		}
 	}
 	return found
 }
