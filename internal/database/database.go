@@ -28,6 +28,8 @@ type Schema struct {
 	Name string
 	// Files has the numbered SQL files in a folder called migrations.
 	Files fs.FS
+	// Session is SQL for each new connection to run, such as settings that suit the schema's queries.
+	Session string
 }
 
 // Connect opens a pool on the database, and brings the schema's tables up to date.
@@ -42,7 +44,7 @@ func Connect(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, err
 	config.MaxConns = max(config.MaxConns, minConnections)
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		// Every query here is a look-up by key or one plain scan, which compiling only slows.
-		_, err := conn.Exec(ctx, "SET jit = off; SET idle_in_transaction_session_timeout = '"+idleInTransactionTimeout+"'")
+		_, err := conn.Exec(ctx, "SET jit = off; SET idle_in_transaction_session_timeout = '"+idleInTransactionTimeout+"'; "+schema.Session)
 		return err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)

@@ -105,16 +105,8 @@ func (l *Ledger) Reference(ctx context.Context) (body []byte, err error) {
 	return body, wrap("load code lists", err)
 }
 
-// collect runs a query and scans each row into the places that fields gives for a new T.
 func collect[T any](ctx context.Context, db querier, fields func(*T) []any, sql string, args ...any) ([]T, error) {
-	rows, err := db.Query(ctx, sql, args...)
-	if err != nil {
-		return nil, err
-	}
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (item T, err error) {
-		err = row.Scan(fields(&item)...)
-		return item, err
-	})
+	return database.Collect(ctx, db, fields, sql, args...)
 }
 
 func single[T any](item *T) []any { return []any{item} }

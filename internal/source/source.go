@@ -7,6 +7,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -83,6 +84,16 @@ type Row struct {
 // Origin says where a row was read, such as "trainees.csv line 12".
 func (t *Table) Origin(row Row) string {
 	return t.Name + " " + t.unit + " " + strconv.Itoa(row.Number)
+}
+
+// Cell returns the row's first value in any of the columns, or "" if it has none.
+func (t *Table) Cell(row Row, columns ...string) string {
+	for _, column := range columns {
+		if i := slices.Index(t.Columns, column); i >= 0 && row.Cells[i] != "" {
+			return row.Cells[i]
+		}
+	}
+	return ""
 }
 
 // Read returns one table for each request, or nil where the request has no source. The tables
