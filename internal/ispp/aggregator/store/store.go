@@ -1,0 +1,103 @@
+// Package store keeps the aggregator's records, accounts, gazetteer and vocabularies in PostgreSQL.
+// It decides nothing. Several copies of the server may share one database.
+package store
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/lodge/lodge/internal/database"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// byIndex keeps every query on its index. A plan that was made while the tables were small, and is
+// kept until they are next analysed, would otherwise read every record for each upload of a first load.
+const byIndex = `SET enable_seqscan = off; SET enable_sort = off`
+
+// Store is a pool of connections to the database.
+type Store struct {
+	pool    *pgxpool.Pool
+	waiting sync.Mutex
+}
+
+// Open connects, and brings the aggregator's tables up to date.
+func Open(ctx context.Context, url string) (*Store, error) {
+	pool, err := database.Connect(ctx, url, database.Schema{Name: "ispp", Files: migrations, Session: byIndex})
+	if err != nil {
+		return nil, err
+	}
+	return &Store{pool: pool}, nil
+}
+
+// Close waits for the connections in use, and closes them all.
+func (s *Store) Close() { s.pool.Close() }
+
+// A Stamp is when a record last changed, in microseconds since 1970 by the database's clock. No two
+// changes share one, and a later commit has later stamps. So whoever has read up to a stamp has
+// missed nothing before it, which is what both the index and a harvest rely on.
+type Stamp int64
+
+// StampOf returns the stamp of an instant.
+func StampOf(t time.Time) Stamp { return Stamp(t.UnixMicro()) }
+
+// Time returns the instant, in UTC.
+func (s Stamp) Time() time.Time { return time.UnixMicro(int64(s)).UTC() }
+
+// ScanTimestamptz lets pgx read a timestamptz into a Stamp. NULL is zero.
+func (s *Stamp) ScanTimestamptz(v pgtype.Timestamptz) error {
+	*s = 0
+	if v.Valid {
+		*s = StampOf(v.Time)
+	}
+	return nil
+}
+
+// TimestamptzValue is the inverse of ScanTimestamptz.
+func (s Stamp) TimestamptzValue() (pgtype.Timestamptz, error) {
+	return pgtype.Timestamptz{Time: s.Time(), Valid: true}, nil
+}
+
+// Head says how far each part of the database has got.
+type Head struct {
+	Records                         Stamp
+	Accounts, Gazetteer, Vocabulary int64
+}
+
+const headSQL = `SELECT (SELECT max(changed) FROM ispp.records), accounts, gazetteer, vocabulary FROM ispp.versions`
+
+func (h *Head) scan(row pgx.Row) error {
+	return row.Scan(&h.Records, &h.Accounts, &h.Gazetteer, &h.Vocabulary)
+}
+
+// Head returns what has been committed so far.
+func (s *Store) Head(ctx context.Context) (head Head, err error) {
+	err = head.scan(s.pool.QueryRow(ctx, headSQL))
+	return head, wrap("read the latest change", err)
+}
+
+// revise runs a change to one of the tables that ispp.versions counts, and moves its number.
+func (s *Store) revise(ctx context.Context, version string, change func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		if err := change(tx); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, `UPDATE ispp.versions SET `+version+` = `+version+` + 1`)
+		return err
+	})
+}
+
+func wrap(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", action, err)
+}
