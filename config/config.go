@@ -38,6 +38,7 @@ type Config struct {
 	Notify           notify.Settings
 	Register         Register
 	Console          Site
+	Aggregator       Aggregator
 }
 
 // Register is the settings of the Register return.
@@ -79,7 +80,12 @@ type Source struct {
 
 // Load reads the settings in the file at path, overridden by the environment. An empty path
 // means DefaultFile, which need not exist if the environment supplies the required settings.
-func Load(path string) (*Config, error) {
+func Load(path string) (*Config, error) { return load(path, true) }
+
+// LoadWithoutReturn is Load for a command that sends no return, such as the aggregator's. It requires no setting.
+func LoadWithoutReturn(path string) (*Config, error) { return load(path, false) }
+
+func load(path string, needsReturn bool) (*Config, error) {
 	named := path != ""
 	if !named {
 		path = DefaultFile
@@ -106,6 +112,9 @@ func Load(path string) (*Config, error) {
 		if err := s.apply(values.GetString(s.key)); err != nil {
 			return nil, err
 		}
+	}
+	if !needsReturn {
+		return config, nil
 	}
 	if missing := config.missing(); missing != nil && absent {
 		return nil, fmt.Errorf("there is no %s in %s: create one, name another file with --config, or set %s",

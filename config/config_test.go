@@ -71,7 +71,7 @@ func TestDefaultsAndPathsStartAtTheFile(t *testing.T) {
 	want.Console = config.Site{Section: "console", Listen: "127.0.0.1:8650", OIDC: config.OIDC{RolesClaim: "groups"}}
 	want.Register.MassDelete.Count, want.Register.MassDelete.Percent = 10, 10
 	for _, content := range []string{minimal, "\ufeff" + strings.ReplaceAll(minimal, "\n", "\r\n"), "---\n" + minimal + "database:\ntemporal: {address: ''}\n---\n"} {
-		if diff := cmp.Diff(want, mustLoad(t, save(t, filepath.Join(dir, "other.conf"), content)), cmpopts.IgnoreTypes(config.File{})); diff != "" {
+		if diff := cmp.Diff(want, mustLoad(t, save(t, filepath.Join(dir, "other.conf"), content)), cmpopts.IgnoreTypes(config.File{}, config.Aggregator{})); diff != "" {
 			t.Error(diff)
 		}
 	}

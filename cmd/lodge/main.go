@@ -64,7 +64,7 @@ Exit status: 0 nothing needs a person; 3 finished, but something does;
 		newStatusCommand(), newRetryCommand(), newCancelCommand(),
 		newLinkCommand(), newUnlinkCommand(), newResolveCommand(), newOverrideCommand(), newExportCommand(),
 		newReportCommand(), newHistoryCommand(), newForgetCommand(),
-		newScheduleCommand(), newServeCommand(), newWorkerCommand(), newSandboxCommand(), newStackCommand(),
+		newScheduleCommand(), newServeCommand(), newWorkerCommand(), newSandboxCommand(), newISPPCommand(), newStackCommand(),
 	)
 	cobra.EnableCommandSorting = false
 	root.SetArgs(args)

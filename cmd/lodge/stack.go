@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lodge/lodge/config"
 	"github.com/lodge/lodge/internal/embedded"
 )
 
@@ -28,9 +29,9 @@ func newStackStopCommand() *cobra.Command {
 		Short: "Stop the embedded PostgreSQL and Temporal now, and wait until they have",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := loadSettings(configPath(cmd))
+			settings, err := config.LoadWithoutReturn(configPath(cmd))
 			if err != nil {
-				return err
+				return usageError("%v", err)
 			}
 			outcome := "The embedded stack has stopped."
 			switch inUse, err := embedded.Stop(cmd.Context(), settings.DataDir); {
