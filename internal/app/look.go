@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/report"
@@ -13,7 +14,13 @@ const recentRuns = 20
 
 // Plan shows what a run would do. With all, it includes unchanged records.
 func (a *App) Plan(ctx context.Context, request record.Request, offline, all bool) (*report.Report, error) {
-	preview, err := a.Engine.Preview(ctx, request, offline)
+	var preview engine.Preview
+	var err error
+	if offline && !all {
+		preview, err = a.Engine.PreviewDifferences(ctx, request)
+	} else {
+		preview, err = a.Engine.Preview(ctx, request, offline)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func (a *App) Watch(ctx context.Context, id, answer string, show func(Progress))
 	if err := a.Work(ctx); err != nil {
 		return err
 	}
-	w := watch{App: a, id: id, answer: answer, show: show, lookedAt: time.Now()}
+	w := watch{App: a, id: id, answer: answer, show: show, nextLook: time.Now().Add(lookInterval)}
 	for lastHeard := time.Now(); ; {
 		done, err := w.poll(ctx)
 		switch {
@@ -56,7 +56,7 @@ type watch struct {
 	*App
 	id, answer string
 	show       func(Progress)
-	lookedAt   time.Time
+	nextLook   time.Time
 	// closed counts looks in a row that found the run going and its workflow not.
 	closed int
 }
@@ -80,16 +80,18 @@ func (w *watch) poll(ctx context.Context) (done bool, err error) {
 	if over || run.State != record.RunRunning && w.answer == "" {
 		return true, nil
 	}
-	if time.Since(w.lookedAt) < lookInterval {
+	if time.Now().Before(w.nextLook) {
 		return false, nil
 	}
 
-	w.lookedAt = time.Now()
-	tally, err := l.Tally(ctx, w.id)
-	if err != nil {
+	began := time.Now()
+	progress := Progress{Stage: run.Stage}
+	if progress.Planned, progress.Pending, progress.Unknown, err = l.Progress(ctx, w.id); err != nil {
 		return false, err
 	}
-	w.show(Progress{Stage: run.Stage, Planned: tally.Subjects, Pending: tally.Pending, Unknown: tally.Changes[record.StateSending]})
+	// Counting takes longer as runs grow, and must stay a small part of the work.
+	w.nextLook = time.Now().Add(lookInterval + min(30*time.Since(began), 2*time.Second))
+	w.show(progress)
 	execution, err := w.client.Describe(ctx, w.id)
 	if err != nil || execution.Open {
 		w.closed = 0

@@ -43,6 +43,7 @@ func Connect(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, err
 	}
 	config.MaxConns = max(config.MaxConns, minConnections)
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		useFastJSON(conn.TypeMap())
 		// Every query here is a look-up by key or one plain scan, which compiling only slows.
 		_, err := conn.Exec(ctx, "SET jit = off; SET idle_in_transaction_session_timeout = '"+idleInTransactionTimeout+"'; "+schema.Session)
 		return err

@@ -177,14 +177,26 @@ func (e *Engine) Preflight(ctx context.Context, request record.Request) error {
 }
 
 func (e *Engine) readSource(ctx context.Context, period record.Period) (extract record.Extract, err error) {
-	if _, err = e.Return.Reload(); err == nil {
+	err = e.reading(ctx, func() (err error) {
 		extract, err = e.Return.Extract(ctx, period)
+		return err
+	})
+	if err != nil {
+		return extract, err
+	}
+	forgotten, err := e.Ledger.Forgotten(ctx)
+	dropForgotten(&extract, forgotten)
+	return extract, err
+}
+
+// reading reads the source by the latest settings. If it cannot, the run fails.
+func (e *Engine) reading(ctx context.Context, read func() error) error {
+	_, err := e.Return.Reload()
+	if err == nil {
+		err = read()
 	}
 	if err != nil && ctx.Err() == nil {
-		err = &Stop{Failure, CodeSource, err.Error()}
+		return &Stop{Failure, CodeSource, err.Error()}
 	}
-	if err == nil {
-		err = e.dropForgotten(ctx, &extract)
-	}
-	return extract, err
+	return err
 }

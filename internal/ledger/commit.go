@@ -155,7 +155,7 @@ func (l *Ledger) queueSteps(batch *pgx.Batch, run string, steps []*Step, sendWit
 			UPDATE lodge.tasks t SET pending = n.pending, terms = n.terms, remote = n.remote,
 				read_at = now() - n.age * interval '1 second', read_revision = n.revision
 			FROM json_to_recordset($2) AS n (id bigint, pending boolean, terms json, remote json, age float8, revision bigint)
-			WHERE t.run_id = $1 AND t.subject_id = n.id AND t.subject_id = ANY ($3)`, run, tasks, ids)
+			WHERE t.run_id = $1 AND t.subject_id = n.id AND `+among("t.subject_id", "$3"), run, tasks, ids)
 	}
 }
 

@@ -2,13 +2,13 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/lodge/lodge/internal/record"
@@ -128,17 +128,17 @@ func (l *Ledger) saveLook(ctx context.Context, tx pgx.Tx, request record.Request
 
 // standingValues gives a standing's columns but for its key, with the digest of the rest first.
 func (l *Ledger) standingValues(s *record.Standing, row standingRow, previewed []record.Change) (values []any, err error) {
-	var changes, seen json.RawMessage
+	var changes, seen []byte
 	var states []record.State
 	var waiting bool
 	for _, c := range record.Leading(l.Root, previewed) {
 		states, waiting = append(states, c.State), waiting || c.ID == ""
 	}
 	if len(previewed) > 0 {
-		changes, err = json.Marshal(previewed)
+		changes, err = json.Marshal(previewed, json.Deterministic(true))
 	}
 	if s.Seen != nil && err == nil {
-		seen, err = json.Marshal(s.Seen)
+		seen, err = json.Marshal(s.Seen, json.Deterministic(true))
 	}
 	run := ""
 	if row.run != nil {

@@ -13,6 +13,15 @@ import (
 
 // Situation loads the ledger's part of what a planner needs.
 func (l *Ledger) Situation(ctx context.Context, request record.Request) (*record.Situation, Proposals, error) {
+	situation, proposals, err := l.Circumstances(ctx, request)
+	if err == nil {
+		situation.Submitted, err = l.Submitted(ctx, nil, Now)
+	}
+	return situation, proposals, err
+}
+
+// Circumstances is Situation without the submitted data.
+func (l *Ledger) Circumstances(ctx context.Context, request record.Request) (*record.Situation, Proposals, error) {
 	situation := &record.Situation{Request: request, Later: map[string]bool{}}
 	var later []string
 	err := l.pool.QueryRow(ctx, `
@@ -23,9 +32,6 @@ func (l *Ledger) Situation(ctx context.Context, request record.Request) (*record
 	}
 	for _, sid := range later {
 		situation.Later[sid] = true
-	}
-	if situation.Submitted, err = l.Submitted(ctx, nil, Now); err != nil {
-		return nil, nil, err
 	}
 	if situation.Links, err = l.LinkRulings(ctx); err != nil {
 		return nil, nil, err

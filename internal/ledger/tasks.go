@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/lodge/lodge/internal/record"
@@ -47,7 +48,7 @@ func (l *Ledger) Tasks(ctx context.Context, run string, subjectIDs []int64) ([]*
 		JOIN lodge.extracted e USING (run_id, subject_id)
 		JOIN lodge.subjects s ON s.id = t.subject_id
 		LEFT JOIN lodge.intents i ON i.subject_id = s.id
-		WHERE s.scope_id = $1 AND t.run_id = $2 AND t.subject_id = ANY ($3) ORDER BY s.id`, l.id, run, subjectIDs)
+		WHERE s.scope_id = $1 AND t.run_id = $2 AND `+among("t.subject_id", "$3")+` ORDER BY s.id`, l.id, run, subjectIDs)
 	if err != nil {
 		return nil, wrap("load tasks", err)
 	}
@@ -73,13 +74,27 @@ func (l *Ledger) Tasks(ctx context.Context, run string, subjectIDs []int64) ([]*
 	for _, task := range tasks {
 		task.Submitted = submitted[task.SID]
 	}
-	changes, err := l.changesWhere(ctx, l.pool, run, "c.subject_id = ANY ($3)", subjectIDs)
+	changes, err := l.changesWhere(ctx, l.pool, run, among("c.subject_id", "$3"), subjectIDs)
 	for i := range changes {
 		if task := byID[changes[i].SubjectID]; task != nil {
 			task.Changes = append(task.Changes, &changes[i])
 		}
 	}
 	return tasks, err
+}
+
+// among is the condition that a subject is one of an array. PostgreSQL has no statistics for a new
+// run, and without the bounds would read all of its rows for each batch.
+func among(column, ids string) string {
+	return fmt.Sprintf(`%[1]s = ANY (%[2]s) AND %[1]s BETWEEN (SELECT min(id) FROM unnest(%[2]s::bigint[]) id) AND (SELECT max(id) FROM unnest(%[2]s::bigint[]) id)`, column, ids)
+}
+
+// Progress counts the subjects that a run has changes for, those that it has yet to finish with, and its writes in flight.
+func (l *Ledger) Progress(ctx context.Context, run string) (planned, pending, inFlight int, err error) {
+	err = l.pool.QueryRow(ctx, `
+		SELECT count(*), count(*) FILTER (WHERE pending), (SELECT count(*) FROM lodge.intents WHERE run_id = $1) FROM lodge.tasks WHERE run_id = $1`,
+		run).Scan(&planned, &pending, &inFlight)
+	return planned, pending, inFlight, wrap("count work", err)
 }
 
 // Pending returns up to limit subjects that a run has work for and that have no write in flight.

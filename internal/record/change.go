@@ -2,9 +2,9 @@ package record
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"slices"
 )
 
@@ -116,7 +116,12 @@ func (c *Change) Fingerprint() string {
 
 // Fingerprint returns a short digest of a list of strings.
 func Fingerprint(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	// Each part follows its length, so no two lists run together alike.
+	text := make([]byte, 0, 256)
+	for _, part := range parts {
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:16])
 }
 

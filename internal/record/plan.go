@@ -9,6 +9,8 @@ type Situation struct {
 	Subjects []*Subject
 	// Submitted is every subject's submitted data, whether or not it is in the extract.
 	Submitted map[string]Submitted
+	// LeftOut counts the dated records in the period of any subjects that neither has, as nothing about them has changed.
+	LeftOut map[Entity]int
 	// Observed is the roots that the register holds. Offline is set if it was not read.
 	Observed []*Remote
 	Offline  bool

@@ -121,6 +121,8 @@ type Table struct {
 	Entity Entity
 	// Fields are the fields compared, in the order reports show them.
 	Fields []string
+	// Hints are fields that only help to identify a record, and are never submitted.
+	Hints []string
 	// KeyFields identify a child among its siblings.
 	KeyFields []string
 	// PeriodField is the key field whose date places a record in a reporting period.

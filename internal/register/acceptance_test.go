@@ -1,6 +1,7 @@
 package register_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,10 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/registertest"
 	"github.com/lodge/lodge/internal/register/sample"
 	"github.com/lodge/lodge/internal/register/sandbox"
+	"github.com/lodge/lodge/internal/report"
 	"github.com/lodge/lodge/internal/testenv"
 )
 
@@ -86,6 +89,7 @@ func (w world) writes() int {
 // expect checks what a step cost in writes, and its changes as "kind entity state code !flag".
 func (w world) expect(step func() registertest.Outcome, writes int, changes []string) registertest.Outcome {
 	w.t.Helper()
+	w.checkSifting()
 	before := w.writes()
 	outcome := step()
 	w.checkChanges(outcome.Changes, changes...)
@@ -96,6 +100,39 @@ func (w world) expect(step func() registertest.Outcome, writes int, changes []st
 		w.t.Fatalf("run is %s %s: %+v", outcome.State, outcome.Message, outcome.Changes)
 	}
 	return outcome
+}
+
+// checkSifting checks that passing over unchanged students makes no difference to an offline plan.
+func (w world) checkSifting() {
+	w.t.Helper()
+	w.Save()
+	request := record.Request{Period: registertest.Period}
+	whole, err := w.Engine.Preview(w.t.Context(), request, true)
+	w.Must(err)
+	sifted, err := w.Engine.PreviewDifferences(w.t.Context(), request)
+	w.Must(err)
+	shown := func(p engine.Preview) string {
+		text, err := json.MarshalIndent(report.New(report.Summary{Entities: p.Counts}, w.Engine.Return, p.Plan.Plan, report.Options{}), "", " ")
+		w.Must(err)
+		return string(text)
+	}
+	if diff := cmp.Diff(shown(whole), shown(sifted)); diff != "" {
+		w.t.Errorf("an offline plan (-whole +sifted):\n%s", diff)
+	}
+}
+
+func TestAnOfflinePlanHoldsOnlyStudentsWhoDiffer(t *testing.T) {
+	t.Parallel()
+	w := world{registertest.New(t, 1100), t}
+	w.Run()
+	w.Source[1].Values["trn"], w.Source[2].Values["email"], w.Source[3].Values["email"] = "1234567", "new@example.org", "nowhere"
+	for i := 10; i < 30; i++ { // a mass delete, but for the placements of those passed over
+		w.Source[i].Placements = nil
+	}
+	w.checkSifting()
+	if sifted, err := w.Engine.PreviewDifferences(t.Context(), record.Request{Period: registertest.Period}); err != nil || len(sifted.Subjects) != 22 {
+		t.Errorf("it holds %d students, want 22: %v", len(sifted.Subjects), err)
+	}
 }
 
 func (w world) checkChanges(changes []record.Change, want ...string) {

@@ -1,10 +1,13 @@
 package register
 
 import (
-	"encoding/json"
 	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/fields"
@@ -14,21 +17,26 @@ import (
 var errNoID = errors.New("a record in its reply has no ID")
 
 // An object is a trainee, degree or placement as Register returns it. Register may add keys
-// within a version, so only those that are asked for are decoded.
-type object map[string]json.RawMessage
+// within a version, so only those that are asked for are looked at.
+type object map[string]any
 
 // text returns a string or number as text, and "" for anything else.
 func (o object) text(key string) string {
-	raw := o[key]
-	var text string
-	switch {
-	case len(raw) == 0:
-	case raw[0] == '"':
-		_ = json.Unmarshal(raw, &text) // already checked, as part of the whole reply
-	case raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9':
-		text = string(raw)
+	if number, ok := o[key].(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
 	}
+	text, _ := o[key].(string)
 	return text
+}
+
+// listOf returns the items of a list, if it is one and all of them are Ts.
+func listOf[T any](value any) (items []T, ok bool) {
+	list, ok := value.([]any)
+	items = make([]T, len(list))
+	for i := 0; ok && i < len(list); i++ {
+		items[i], ok = list[i].(T)
+	}
+	return items, ok
 }
 
 func (o object) updatedAt() (time.Time, error) { return time.Parse(time.RFC3339, o.text("updated_at")) }
@@ -42,11 +50,12 @@ func resourceOf(entity record.Entity) string {
 }
 
 func (o object) remote(entity record.Entity) (*record.Remote, error) {
-	remote := &record.Remote{Entity: entity, ID: o.text(resourceOf(entity) + "_id"), Values: record.Values{}}
+	names := fields.Schema.Table(entity).Fields
+	remote := &record.Remote{Entity: entity, ID: o.text(resourceOf(entity) + "_id"), Values: make(record.Values, min(len(o)/3, len(names)))}
 	if remote.ID == "" {
 		return nil, errNoID
 	}
-	for _, field := range fields.Schema.Table(entity).Fields {
+	for _, field := range names {
 		remote.Values.Set(field, o.text(field))
 	}
 	switch entity {
@@ -57,17 +66,17 @@ func (o object) remote(entity record.Entity) (*record.Remote, error) {
 	case fields.Student:
 		remote.Facts = o.traineeFacts()
 		for _, childEntity := range []record.Entity{fields.Degree, fields.Placement} {
-			var children []object
 			// A missing list is an error, not an empty one: that would make linked children look gone.
-			if err := json.Unmarshal(o[string(childEntity)+"s"], &children); err != nil {
-				return nil, err
+			children, ok := listOf[map[string]any](o[string(childEntity)+"s"])
+			if !ok {
+				return nil, fmt.Errorf("a trainee in its reply has no list of %ss", childEntity)
 			}
-			decoded, err := remotes(children, childEntity)
-			if err != nil {
-				return nil, err
-			}
-			for _, child := range decoded {
-				remote.Children = append(remote.Children, *child)
+			for _, child := range children {
+				decoded, err := object(child).remote(childEntity)
+				if err != nil {
+					return nil, err
+				}
+				remote.Children = append(remote.Children, *decoded)
 			}
 		}
 	}
@@ -84,9 +93,9 @@ func (o object) traineeFacts() record.Values {
 	for _, field := range outcomeColumns {
 		switch key := fields.ShownAs(field); {
 		case field == fields.Reasons:
-			var reasons []string
-			_ = json.Unmarshal(o[key], &reasons) // anything but a list of codes counts as none
-			facts.Set(key, fields.JoinReasons(reasons))
+			if reasons, ok := listOf[string](o[key]); ok {
+				facts.Set(key, fields.JoinReasons(reasons))
+			}
 		case strings.HasSuffix(key, "_date"):
 			facts.Set(key, o.date(key))
 		default:
@@ -119,10 +128,17 @@ func atKnownSchool(placement record.Values, address string) bool {
 	return placement["urn"] != "" && address != "" && address != unknown && address != unknown+", "+placement["postcode"]
 }
 
+// decode reads a reply in one pass. Most of a run's time would otherwise go here.
+func (r *reply) decode(into any) error {
+	return json.Unmarshal(r.body, into, lenient...)
+}
+
 // data decodes a reply of the form {"data": record}.
 func (r *reply) data(entity record.Entity) (*record.Remote, error) {
-	var body struct{ Data object }
-	if err := json.Unmarshal(r.body, &body); err != nil {
+	var body struct {
+		Data object `json:"data"`
+	}
+	if err := r.decode(&body); err != nil {
 		return nil, err
 	}
 	return body.Data.remote(entity)
@@ -130,8 +146,10 @@ func (r *reply) data(entity record.Entity) (*record.Remote, error) {
 
 // matches decodes the records that a 409 names.
 func (r *reply) matches(entity record.Entity) ([]*record.Remote, error) {
-	var body struct{ Data []object }
-	if err := json.Unmarshal(r.body, &body); err != nil {
+	var body struct {
+		Data []object `json:"data"`
+	}
+	if err := r.decode(&body); err != nil {
 		return nil, err
 	}
 	return remotes(body.Data, entity)

@@ -2,7 +2,6 @@ package register
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -27,7 +26,7 @@ func (c *client) Read(ctx context.Context, id string) (*record.Remote, error) {
 	}
 	// Alone among replies this has no "data" wrapper (v2026.1), though DfE documents one.
 	var bare object
-	if err := json.Unmarshal(r.body, &bare); err != nil || r.status != http.StatusOK {
+	if err := r.decode(&bare); err != nil || r.status != http.StatusOK {
 		return nil, c.unreadable(r, err)
 	}
 	trainee, err := bare.remote(fields.Student)
@@ -67,12 +66,12 @@ func (c *client) listWhere(ctx context.Context, cycle int, filter url.Values) ([
 			return all.list, nil
 		}
 		var page struct {
-			Data []object
+			Data []object `json:"data"`
 			Meta *struct {
 				TotalCount int `json:"total_count"`
-			}
+			} `json:"meta"`
 		}
-		if err := json.Unmarshal(r.body, &page); err != nil || r.status != http.StatusOK || page.Meta == nil || len(page.Data) == 0 {
+		if err := r.decode(&page); err != nil || r.status != http.StatusOK || page.Meta == nil || len(page.Data) == 0 {
 			return nil, c.unreadable(r, err)
 		}
 		decoded, err := remotes(page.Data, fields.Student)

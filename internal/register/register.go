@@ -93,6 +93,11 @@ func (r *Return) Extract(ctx context.Context, period record.Period) (record.Extr
 	return fields.Extract(ctx, r.settings().Source, period)
 }
 
+// ExtractInParts implements engine.Divider.
+func (r *Return) ExtractInParts(ctx context.Context, period record.Period) (record.Extract, []func() []record.Record, error) {
+	return fields.ExtractInParts(ctx, r.settings().Source, period)
+}
+
 // Validate implements engine.Return.
 func (r *Return) Validate(extract *record.Extract, reference []byte) (err error) {
 	checker := rules.Checker{Now: r.Now()}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/record"
 )
@@ -29,6 +31,9 @@ const (
 	noTrainees  = "No trainees found"
 )
 
+// lenient reads what the standard library would.
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 // A reply is a whole response.
 type reply struct {
 	status int
@@ -36,7 +41,7 @@ type reply struct {
 }
 
 func (r *reply) isJSON() bool {
-	return bytes.HasPrefix(bytes.TrimSpace(r.body), []byte("{")) && json.Valid(r.body)
+	return bytes.HasPrefix(bytes.TrimSpace(r.body), []byte("{")) && jsontext.Value(r.body).IsValid(lenient...)
 }
 
 // notFound reports whether it is a 404 with one of these messages.

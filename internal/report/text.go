@@ -83,7 +83,12 @@ func (report *Report) WriteText(w io.Writer, schema record.Schema, style Style) 
 
 func (p *page) lists(report *Report) {
 	for _, section := range sections {
-		changes := slices.DeleteFunc(slices.Clone(report.Changes), func(c Change) bool { return !slices.Contains(section.states, c.State) || c.follows })
+		var changes []*Change
+		for i := range report.Changes {
+			if c := &report.Changes[i]; slices.Contains(section.states, c.State) && !c.follows {
+				changes = append(changes, c)
+			}
+		}
 		p.changes(section.heading, changes)
 	}
 	p.problems(report.Causes())
@@ -128,7 +133,7 @@ func (p *page) more(count int) {
 	p.line(0)
 }
 
-func (p *page) changes(heading string, changes []Change) {
+func (p *page) changes(heading string, changes []*Change) {
 	if len(changes) == 0 {
 		return
 	}
@@ -148,7 +153,7 @@ func (p *page) changes(heading string, changes []Change) {
 	p.more(0)
 }
 
-func (p *page) change(c Change) {
+func (p *page) change(c *Change) {
 	symbol := symbols[c.Kind]
 	var id, flags string
 	if c.ID != "" && (c.State == record.StateProposed || c.State == record.StateRejected) {

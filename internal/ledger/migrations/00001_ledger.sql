@@ -76,6 +76,8 @@ CREATE TABLE lodge.submitted (
     effective_date date NOT NULL,
     effective_seq  integer NOT NULL,
     deleted        boolean NOT NULL,
+    -- Of its key and reported values. Null if it has a difference that is undecided or accepted.
+    digest         bigint,
     remote_id      text NOT NULL,
     reported       json,
     echo           json,
@@ -130,7 +132,7 @@ CREATE TABLE lodge.changes (
     message     text NOT NULL,
     problems    json,
     PRIMARY KEY (run_id, subject_id, id)
-);
+) WITH (fillfactor = 50); -- Each row is updated once or twice, which then touches no index.
 CREATE INDEX ON lodge.changes (id) WHERE fingerprint <> '';
 
 -- A proposal outlives the run that made it for as long as each new plan repeats it.

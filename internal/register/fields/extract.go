@@ -22,12 +22,42 @@ const (
 // the order of its rows. A bad row becomes a record with an error, so several records can
 // share a Ref; all of them are then in error. An error means that nothing can be trusted.
 func Extract(ctx context.Context, src config.Source, period record.Period) (record.Extract, error) {
+	result, readings, mapping, err := open(ctx, src, period)
+	if err != nil {
+		return record.Extract{}, err
+	}
+	result.Records = completed(slices.Concat(extract.Records(readings...)...), mapping)
+	return result, nil
+}
+
+// ExtractInParts is Extract for a caller that need not hold every record at once.
+func ExtractInParts(ctx context.Context, src config.Source, period record.Period) (record.Extract, []func() []record.Record, error) {
+	result, readings, mapping, err := open(ctx, src, period)
+	if err != nil {
+		return record.Extract{}, nil, err
+	}
+	parts := extract.Parts(readings...)
+	for i, part := range parts {
+		parts[i] = func() []record.Record { return completed(part(), mapping) }
+	}
+	return result, parts, nil
+}
+
+func completed(records []record.Record, trainees extract.Mapping) []record.Record {
+	for i := range records {
+		complete(&records[i], trainees)
+	}
+	return records
+}
+
+// open reads the tables, and returns an extract with no records yet.
+func open(ctx context.Context, src config.Source, period record.Period) (result record.Extract, readings []*extract.Reading, mapping extract.Mapping, err error) {
 	if src.Trainees.IsZero() {
-		return record.Extract{}, errors.New("there is no source of trainees: set register.source.trainees.file or register.source.trainees.query")
+		return result, nil, mapping, errors.New("there is no source of trainees: set register.source.trainees.file or register.source.trainees.query")
 	}
 	inputs, err := loadInputs(ctx, src)
 	if err != nil {
-		return record.Extract{}, err
+		return result, nil, mapping, err
 	}
 	requests := make([]source.Request, len(inputs))
 	for i, in := range inputs {
@@ -35,11 +65,9 @@ func Extract(ctx context.Context, src config.Source, period record.Period) (reco
 	}
 	tables, err := source.Read(ctx, src.URL, period, requests...)
 	if err != nil {
-		return record.Extract{}, err
+		return result, nil, mapping, err
 	}
 
-	var result record.Extract
-	var readings []*extract.Reading
 	trainees := tables[0]
 	for i, schema := range Schema {
 		entity, own := schema.Entity, tables[i]
@@ -55,24 +83,19 @@ func Extract(ctx context.Context, src config.Source, period record.Period) (reco
 		if len(layouts) == 0 {
 			continue
 		}
-		mapping := inputs[slices.Index(tables, table)].mapping
 		for j := range layouts {
-			layouts[j] = mapping.Apply(layouts[j])
+			layouts[j] = inputs[slices.Index(tables, table)].mapping.Apply(layouts[j])
 		}
 		reading, err := extract.Bind(table, layouts...)
 		if err != nil {
-			return record.Extract{}, err
+			return result, nil, mapping, err
 		}
 		if own != nil && entity == Placement && !hasAny(own, "urn", "name") {
-			return record.Extract{}, fmt.Errorf("%s has neither a urn nor a name column: add one, or name your own heading for it under columns in the settings", own.Name)
+			return result, nil, mapping, fmt.Errorf("%s has neither a urn nor a name column: add one, or name your own heading for it under columns in the settings", own.Name)
 		}
 		readings, result.Sourced = append(readings, reading), append(result.Sourced, entity)
 	}
-	result.Records = slices.Concat(extract.Records(readings...)...)
-	for i := range result.Records {
-		complete(&result.Records[i], inputs[0].mapping)
-	}
-	return result, nil
+	return result, readings, inputs[0].mapping, nil
 }
 
 // sourceOf chooses between an entity's own table, which may be nil, and the template's columns.

@@ -18,8 +18,8 @@ const (
 
 // Schema lists the fields that are compared and sent, by their names in Register's API.
 var Schema = record.Schema{
-	{Entity: Student, Fields: names(studentFields)},
-	{Entity: Degree, Fields: names(degreeFields), KeyFields: []string{degreeKeyField.name}},
+	{Entity: Student, Fields: names(studentFields), Hints: []string{trnField.name}},
+	{Entity: Degree, Fields: names(degreeFields), KeyFields: []string{degreeKeyField.name}, Hints: []string{degreeKeyField.name}},
 	{Entity: Placement, Fields: names(placementFields), KeyFields: []string{"urn", "name", "start_date"}, PeriodField: "start_date"},
 }
 

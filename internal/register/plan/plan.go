@@ -141,7 +141,7 @@ func hasPlacementError(s *record.Subject) bool {
 }
 
 func placementsIn(situation *record.Situation) int {
-	count := 0
+	count := situation.LeftOut[fields.Placement]
 	for _, submitted := range situation.Submitted {
 		for _, version := range submitted {
 			if version.Entity == fields.Placement && compare.InPeriod(placements, version, situation.Period) {

@@ -1,8 +1,9 @@
 package plan
 
 import (
-	"encoding/json"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/fields"
@@ -13,13 +14,13 @@ import (
 // or null, or lists: a new trainee's nested payloads, and a withdrawal's reasons.
 type payload map[string]any
 
-func (p payload) body() json.RawMessage {
+func (p payload) body() []byte {
 	body, _ := json.Marshal(map[string]payload{"data": p}) // strings and nulls always encode
 	return body
 }
 
 // createBody builds the request that creates the first record, with the rest nested in it.
-func createBody(records []record.Record) json.RawMessage {
+func createBody(records []record.Record) []byte {
 	data := payloadOf(records[0].Entity, records[0].Values)
 	for _, child := range records[1:] {
 		key := string(child.Entity) + "s_attributes"
@@ -47,7 +48,7 @@ func payloadOf(entity record.Entity, values record.Values) payload {
 }
 
 // updateBody carries the whole record, as Register v2026.1 resets several fields that are omitted.
-func updateBody(entity record.Entity, sent record.Values, changing []string) json.RawMessage {
+func updateBody(entity record.Entity, sent record.Values, changing []string) []byte {
 	data := payloadOf(entity, sent)
 	if entity != fields.Student {
 		return data.body()
