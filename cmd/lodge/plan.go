@@ -1,6 +1,9 @@
 package main
 
 import (
+	"os"
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/lodge/lodge/internal/app"
@@ -16,6 +19,10 @@ func newPlanCommand() *cobra.Command {
 		Short: "Show what a run would do, without sending anything",
 		Args:  cobra.NoArgs,
 		RunE: withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
+			if offline && os.Getenv("GOGC") == "" {
+				// It holds the source's rows throughout, which are cheap to mark, and makes much garbage.
+				debug.SetGCPercent(50)
+			}
 			r, err := a.Plan(cmd.Context(), request, offline, out.all)
 			if err != nil {
 				return err

@@ -85,7 +85,7 @@ CREATE TABLE lodge.submitted (
     accepted       json,
     run_id         text,
     recorded_at    timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (scope_id, sid, entity, key, effective_date, effective_seq)
+    PRIMARY KEY (scope_id, sid, entity, key, effective_date, effective_seq) INCLUDE (id, deleted, digest)
 );
 
 -- A run's extract, for each subject that has something to do or to report.
