@@ -71,6 +71,7 @@ func newSite(t *testing.T, n int, options sandbox.Options) *site {
 	server := httptest.NewServer(s.sandbox)
 	t.Cleanup(server.Close)
 	s.write("lodge.yaml", fmt.Sprintf(`institution: test-university
+console: {listen: "127.0.0.1:0"}
 register:
   url: %s
   rate_limit: %d
@@ -208,7 +209,7 @@ func (s *site) awaitState(run string, state record.RunState) (r *report.Report) 
 // A server is `lodge serve` or `lodge worker`, with the addresses it printed.
 type server struct {
 	*process
-	temporalAddress, uiURL string
+	temporalAddress, uiURL, consoleLink string
 }
 
 // serve starts `lodge serve` or `lodge worker`, and waits until it is working.
@@ -221,7 +222,7 @@ func (s *site) serve(args ...string) server {
 		return line
 	}
 	testenv.Eventually(s.t, "the worker to start", func() bool { return printed("Temporal address: ") != "" })
-	return server{p, printed("Temporal address: "), printed("Temporal UI: ")}
+	return server{p, printed("Temporal address: "), printed("Temporal UI: "), printed("Console: ")}
 }
 
 func (s *site) writes() int {

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lodge/lodge/internal/app"
+	"github.com/lodge/lodge/internal/console"
 	"github.com/lodge/lodge/internal/embedded"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/demo"
@@ -154,27 +156,41 @@ func (s story) show(id, answer string, want record.RunState, listChanges bool) e
 	return nil
 }
 
-// stayUp keeps the worker and the Temporal UI going until Ctrl-C, and shows the run once it is answered.
+// stayUp serves the console until Ctrl-C, and shows the run once it is answered.
 func (s story) stayUp(id string) error {
+	ctx, logger := s.cmd.Context(), newLogger(s.cmd, false)
 	program, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	s.heading("Over to you. Approve the delete from another terminal:")
+	site, err := listenForConsole(s.cmd, s.stage.Settings, logger)
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	if err := errors.Join(s.stage.MakeTrouble(), s.app.Attend(ctx)); err != nil {
+		return err
+	}
+	if err := s.app.Engine.Look(ctx, record.Request{Period: s.stage.Period}); err != nil {
+		return err
+	}
+	s.heading("Over to you. The delete awaits approval, and the records have gained a few problems to settle:")
+	say(s.cmd, "  Console: %s", site.Link())
+	s.heading("You can also approve it from another terminal:")
 	say(s.cmd, "  %s approve %s --config %s", record.ShellWord(program), id, record.ShellWord(s.stage.ConfigFile))
 	s.heading("or send the run the signal `approve` from the Temporal UI:")
 	say(s.cmd, "  %s", s.app.RunURL(id))
 	s.heading("Ctrl-C ends the demo, and removes its files.")
 
-	ctx := s.cmd.Context()
-	for ctx.Err() == nil {
-		if run, err := s.app.Engine.Ledger.Run(ctx, id); err == nil && !run.State.Unfinished() {
-			if err := s.show(id, "", run.State, true); err != nil {
-				return err
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return console.Serve(ctx, site, s.app, logger) })
+	group.Go(func() error {
+		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+			if run, err := s.app.Engine.Ledger.Run(ctx, id); err == nil && !run.State.Unfinished() {
+				return s.show(id, "", run.State, true)
 			}
-			<-ctx.Done()
 		}
-		time.Sleep(200 * time.Millisecond)
-	}
-	return nil
+		return nil
+	})
+	return group.Wait()
 }

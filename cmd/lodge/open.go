@@ -1,12 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"log/slog"
-	"os"
-	"os/user"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +12,7 @@ import (
 	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register"
+	"github.com/lodge/lodge/internal/web"
 )
 
 // withApp makes a command's body from one that needs the settings and the ledger.
@@ -74,13 +71,7 @@ func newLogger(cmd *cobra.Command, server bool) *slog.Logger {
 }
 
 // whoAmI names the person at the terminal, for the record of decisions.
-func whoAmI() string {
-	name := "uid " + strconv.Itoa(os.Getuid())
-	if account, err := user.Current(); err == nil {
-		name = account.Username
-	}
-	return cmp.Or(os.Getenv("SUDO_USER"), name)
-}
+func whoAmI() string { return web.AccountName() }
 
 // periodFlag is --period, which defaults to the current one.
 type periodFlag record.Period
@@ -94,11 +85,11 @@ func (p *periodFlag) String() string { return record.Period(*p).String() }
 func (*periodFlag) Type() string     { return "YEAR" }
 
 func (p *periodFlag) Set(text string) error {
-	year, err := strconv.Atoi(text)
-	if err != nil || year < 2000 || year > 2099 {
-		return usageError("a period is the year it starts in, such as 2026")
+	period, err := record.ParsePeriod(text)
+	if err != nil {
+		return usageError("%v", err)
 	}
-	*p = periodFlag(year)
+	*p = periodFlag(period)
 	return nil
 }
 

@@ -19,7 +19,7 @@ func TestProgressShowsTheTimeLeft(t *testing.T) {
 		"or that it waits to be sure":  {100, 2, 2, "[#######################.] 398/400 students, making sure of 2"},
 		"or nothing, once all is sent": {100, 0, 0, "[########################] 400/400 students"},
 	} {
-		bar := &progressBar{rateLimit: c.rateLimit}
+		bar := &progressBar{pace: app.Pace{RateLimit: c.rateLimit}}
 		bar.line(app.Progress{Stage: record.StageSubmit, Planned: 400, Pending: 400}, start)
 		got := bar.line(app.Progress{Stage: record.StageSubmit, Planned: 400, Pending: c.pending, Unknown: c.unknown}, start.Add(5*time.Second))
 		if got != c.want {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+
+	"github.com/lodge/lodge/internal/app"
 )
 
 func newWorkerCommand() *cobra.Command {
@@ -32,17 +34,16 @@ func work(cmd *cobra.Command, paths []string) error {
 		if err := a.Attend(cmd.Context()); err != nil {
 			return err
 		}
-		if cmd.Name() == "serve" {
-			if err := a.KeepSchedules(cmd.Context()); err != nil {
-				return err
-			}
-		}
-		say(cmd, "Working on runs for %s.", a.Engine.Ledger.Institution)
-		if a.UIURL != "" {
-			say(cmd, "Temporal UI: %s", a.UIURL)
-			say(cmd, "Temporal address: %s", a.TemporalAddress)
-		}
+		sayWorking(cmd, a)
 	}
 	<-cmd.Context().Done()
 	return nil
+}
+
+func sayWorking(cmd *cobra.Command, a *app.App) {
+	say(cmd, "Working on runs for %s.", a.Engine.Ledger.Institution)
+	if a.UIURL != "" {
+		say(cmd, "Temporal UI: %s", a.UIURL)
+		say(cmd, "Temporal address: %s", a.TemporalAddress)
+	}
 }

@@ -20,14 +20,6 @@ const (
 	restPatience = 3 * time.Second
 )
 
-// Progress is how far a watched run has got.
-type Progress struct {
-	Stage record.Stage
-	// Planned counts the subjects with changes, Pending those that it has yet to finish with, and
-	// Unknown the writes in flight.
-	Planned, Pending, Unknown int
-}
-
 // Watch works on a run until it has finished, paused, or has only approvals left. If answer is
 // set, it first waits for the run to take that answer.
 func (a *App) Watch(ctx context.Context, id, answer string, show func(Progress)) error {
@@ -85,8 +77,8 @@ func (w *watch) poll(ctx context.Context) (done bool, err error) {
 	}
 
 	began := time.Now()
-	progress := Progress{Stage: run.Stage}
-	if progress.Planned, progress.Pending, progress.Unknown, err = l.Progress(ctx, w.id); err != nil {
+	progress, err := w.ProgressOf(ctx, run)
+	if err != nil {
 		return false, err
 	}
 	// Counting takes longer as runs grow, and must stay a small part of the work.

@@ -30,25 +30,18 @@ func Fields(table *record.Table, r *record.Record, version *record.Version) map[
 		if r.Status == record.StatusDelete {
 			status = record.StatusDelete
 		}
-		fields[name] = Field{Status: status, Derived: derived(r, name), Reported: value, Submitted: submitted[name]}
+		fields[name] = Field{Status: status, Derived: r.DerivedValue(name), Reported: value, Submitted: submitted[name]}
 	}
 	for _, problem := range r.Problems {
 		if problem.Severity != record.SeverityError || problem.Field == "" {
 			continue
 		}
 		value := r.Values[problem.Field]
-		field := Field{Status: record.StatusError, Derived: derived(r, problem.Field), Reported: value, Submitted: submitted[problem.Field]}
+		field := Field{Status: record.StatusError, Derived: r.DerivedValue(problem.Field), Reported: value, Submitted: submitted[problem.Field]}
 		if problem.Code == record.CodeRequired {
 			field.Derived = NullError
 		}
 		fields[problem.Field] = field
 	}
 	return fields
-}
-
-func derived(r *record.Record, field string) string {
-	if value, overridden := r.Derived[field]; overridden {
-		return value
-	}
-	return r.Values[field]
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +43,7 @@ func (e *Engine) standings(s *survey, plan record.Plan) []record.Standing {
 			continue
 		}
 		root := f.rootOf(subject)
-		standing.Name, standing.Seen = report.Printable(e.Return.Title(root)), seenOf(e.Return.Schema(), subject)
+		standing.Name, standing.Seen = report.Printable(e.Return.Title(root)), seenOf(subject)
 		words := []string{standing.Name, subject.SID}
 		for _, field := range f.wording.SearchFields {
 			words = append(words, root.Values[field])
@@ -63,8 +62,8 @@ func (e *Engine) standings(s *survey, plan record.Plan) []record.Standing {
 
 // seenOf keeps a subject's values unless submitted data can stand for them. It leaves out line
 // numbers, which would make it differ every night.
-func seenOf(schema record.Schema, subject *record.Subject) *record.Seen {
-	if isAsSubmitted(schema, subject) {
+func seenOf(subject *record.Subject) *record.Seen {
+	if isAsSubmitted(subject) {
 		return nil
 	}
 	seen := &record.Seen{Remote: subject.Remote}
@@ -79,7 +78,7 @@ func seenOf(schema record.Schema, subject *record.Subject) *record.Seen {
 	return seen
 }
 
-func isAsSubmitted(schema record.Schema, subject *record.Subject) bool {
+func isAsSubmitted(subject *record.Subject) bool {
 	live := 0
 	for _, version := range subject.Submitted {
 		if version.Deleted {
@@ -87,8 +86,7 @@ func isAsSubmitted(schema record.Schema, subject *record.Subject) bool {
 		}
 		live++
 		r, held := subject.Record(version.Ref), subject.Remote.Find(version.RemoteID)
-		if r == nil || held == nil || len(r.Derived) > 0 || !maps.Equal(held.Values, version.Echo) ||
-			slices.ContainsFunc(schema.Table(r.Entity).Fields, func(field string) bool { return r.Values[field] != version.Reported[field] }) {
+		if r == nil || held == nil || len(r.Derived) > 0 || !maps.Equal(held.Values, version.Echo) || !maps.Equal(r.Values, version.Reported) {
 			return false
 		}
 	}

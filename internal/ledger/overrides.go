@@ -15,13 +15,18 @@ func (l *Ledger) SetOverride(ctx context.Context, override record.Override) erro
 
 // Overrides returns the overrides in force, by SID.
 func (l *Ledger) Overrides(ctx context.Context) ([]record.Override, error) {
+	return l.OverridesOf(ctx, "")
+}
+
+// OverridesOf returns one subject's overrides in force, or with no SID everyone's.
+func (l *Ledger) OverridesOf(ctx context.Context, sid string) ([]record.Override, error) {
 	type row struct {
 		detail, signed record.Override
 	}
 	rows, err := collect(ctx, l.pool, func(r *row) []any { return []any{&r.detail, &r.signed.By, &r.signed.At} }, `
 		SELECT DISTINCT ON (sid, detail ->> 'entity', detail ->> 'key', detail ->> 'field') detail, decided_by, decided_at
-		FROM lodge.decisions WHERE scope_id = $1 AND kind = 'override'
-		ORDER BY sid, detail ->> 'entity', detail ->> 'key', detail ->> 'field', decided_at DESC`, l.id)
+		FROM lodge.decisions WHERE scope_id = $1 AND kind = 'override' AND $2 IN ('', sid)
+		ORDER BY sid, detail ->> 'entity', detail ->> 'key', detail ->> 'field', decided_at DESC`, l.id, sid)
 	var overrides []record.Override
 	for _, r := range rows {
 		if r.detail.By, r.detail.At = r.signed.By, r.signed.At; !r.detail.Removed {

@@ -49,6 +49,13 @@ func (l *Ledger) Census(ctx context.Context) (map[record.Period]map[record.Condi
 	return census, wrap("count subjects", err)
 }
 
+// Condition sums up one subject.
+func (l *Ledger) Condition(ctx context.Context, period record.Period, sid string) (condition record.Condition, err error) {
+	err = l.pool.QueryRow(ctx, `WITH `+conditions+` SELECT coalesce((SELECT condition FROM conditions WHERE period = $2 AND sid = $3), 'in_step')`,
+		l.id, period, sid).Scan(&condition)
+	return condition, wrap("load condition", err)
+}
+
 // Query picks subjects.
 type Query struct {
 	Period record.Period

@@ -1,12 +1,22 @@
 package record
 
 import (
+	"errors"
 	"strconv"
 	"time"
 )
 
 // Period is a reporting period, named by the year it starts in: 2026 is 1 August 2026 to 31 July 2027.
 type Period int
+
+// ParsePeriod reads a period that a person has given.
+func ParsePeriod(text string) (Period, error) {
+	year, err := strconv.Atoi(text)
+	if err != nil || year < 2000 || year > 2099 {
+		return 0, errors.New("a period is the year it starts in, such as 2026")
+	}
+	return Period(year), nil
+}
 
 // PeriodOf returns the period that contains the date.
 func PeriodOf(date time.Time) Period {

@@ -72,6 +72,14 @@ type Record struct {
 	RemoteID string `json:"remote_id,omitempty"`
 }
 
+// DerivedValue is the source's own value for a field, whether or not it is overridden.
+func (r Record) DerivedValue(field string) string {
+	if value, overridden := r.Derived[field]; overridden {
+		return value
+	}
+	return r.Values[field]
+}
+
 // HasError reports whether any of the record's problems stops it from being sent.
 func (r Record) HasError() bool {
 	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Severity == SeverityError })

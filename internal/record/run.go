@@ -38,6 +38,14 @@ type Request struct {
 // Counts is the number of records of each entity with each status.
 type Counts map[Entity]map[Status]int
 
+// Total is the number of records of any entity that have the status.
+func (c Counts) Total(status Status) (n int) {
+	for _, counts := range c {
+		n += counts[status]
+	}
+	return n
+}
+
 // Verdict is a person's answer to a proposal.
 type Verdict string
 

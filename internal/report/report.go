@@ -198,13 +198,7 @@ func (report *Report) Count(states ...record.State) int {
 }
 
 // Errors returns the number of records in Error.
-func (s *Summary) Errors() int {
-	n := 0
-	for _, counts := range s.Entities {
-		n += counts[record.StatusError]
-	}
-	return n
-}
+func (s *Summary) Errors() int { return s.Entities.Total(record.StatusError) }
 
 // NeedsPerson reports whether there are errors, holds, refusals or unanswered proposals.
 func (report *Report) NeedsPerson() bool {

@@ -69,7 +69,10 @@ func (s *Site) Pages(files fs.FS, funcs template.FuncMap) *Pages {
 func (p *Pages) Render(w http.ResponseWriter, r *http.Request, name string, page Page) {
 	s, v := p.site, visitorOf(r)
 	page.Name, page.Owner, page.Home, page.Assets, page.User = s.options.Name, s.options.Owner, s.options.Home, assetsVersion(), v.user
-	s.sessions.with(v.session, func(found *session) { page.Notice, found.notice = found.notice, Notice{} })
+	// A page that a script has fetched is not one that the user sees.
+	if r.Header.Get("Sec-Fetch-Dest") != "empty" {
+		s.sessions.with(v.session, func(found *session) { page.Notice, found.notice = found.notice, Notice{} })
+	}
 	var body bytes.Buffer
 	if err := p.templates[name].Execute(&body, page); err != nil {
 		s.options.Logger.Error("page not rendered", "page", name, "error", err)

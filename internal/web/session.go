@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync"
@@ -99,6 +100,16 @@ func Root(r *http.Request) string { return visitorOf(r).root }
 // Redirect sends the browser to a path of this site.
 func Redirect(w http.ResponseWriter, r *http.Request, path string) {
 	http.Redirect(w, r, Root(r)+path, http.StatusSeeOther)
+}
+
+// Referrer is the path of the page that a request came from, or "/" if the browser has not said.
+func Referrer(r *http.Request) string {
+	if from, err := url.Parse(r.Referer()); err == nil && from.Host == r.Host {
+		if path := strings.TrimPrefix(from.RequestURI(), Root(r)); IsLocalPath(path) {
+			return path
+		}
+	}
+	return "/"
 }
 
 // Notify shows a notice on the next page that the user sees.

@@ -66,6 +66,7 @@ func (s *Stage) build() error {
 	go func() { _ = s.server.Serve(listener) }() // it ends only when Strike closes it
 
 	settings := fmt.Sprintf(`institution: demo-university
+console: {listen: "127.0.0.1:0"}
 register:
   url: http://%s%s
   rate_limit: %d
@@ -103,6 +104,23 @@ func (s *Stage) Amend() error {
 func (s *Stage) DropPlacement() error {
 	last := &s.trainees[len(s.trainees)-1]
 	last.Placements = last.Placements[:len(last.Placements)-1]
+	return sample.WriteCSV(s.dir, s.trainees)
+}
+
+// MakeTrouble gives the console something to show: a conflict, and an error if there is a second trainee.
+func (s *Stage) MakeTrouble() error {
+	first := s.trainees[0]
+	for _, held := range s.sandbox.Trainees() {
+		if held.Values["provider_trainee_id"] == first.SID {
+			if err := s.sandbox.EditTrainee(held.ID, map[string]string{"email": "staff.edit@example.org"}); err != nil {
+				return err
+			}
+		}
+	}
+	first.Values["email"] = "registry.edit@example.org"
+	if len(s.trainees) > 1 {
+		s.trainees[1].Values["email"] = "no-address"
+	}
 	return sample.WriteCSV(s.dir, s.trainees)
 }
 

@@ -23,8 +23,7 @@ const findViolations = `axe.run({runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag
 	.then((result) => result.violations.map((v) => v.id + ": " + v.help + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary))`
 
 // Audit checks the page at phone and desktop widths. It fails the test if axe-core finds a
-// violation of WCAG 2.2 AA, if the page scrolls sideways, or if since the last audit a script has
-// failed or the content security policy has blocked something.
+// violation of WCAG 2.2 AA, or if the page scrolls sideways. It ends with CheckQuiet.
 func (b *Browser) Audit(name string) {
 	b.t.Helper()
 	axe, err := os.ReadFile(testenv.Tool(b.t, "node_modules/axe-core/axe.min.js"))
@@ -47,6 +46,13 @@ func (b *Browser) Audit(name string) {
 			}
 		}
 	}
+	b.CheckQuiet(name)
+}
+
+// CheckQuiet fails the test if, since it last looked, a script has failed or the content security
+// policy has blocked something.
+func (b *Browser) CheckQuiet(name string) {
+	b.t.Helper()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, complaint := range b.complaints {

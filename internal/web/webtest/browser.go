@@ -16,7 +16,7 @@ import (
 
 const (
 	// stepTimeout turns a step that hangs into a failure, and allows for a busy machine.
-	stepTimeout = 2 * time.Minute
+	stepTimeout = 90 * time.Second
 	mostTabs    = 400
 )
 

@@ -1,0 +1,164 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lodge/lodge/internal/app"
+	"github.com/lodge/lodge/internal/ledger"
+	"github.com/lodge/lodge/internal/record"
+)
+
+// schedulePatience keeps the overview from hanging while Temporal is away.
+const schedulePatience = 2 * time.Second
+
+// A periodView is one period's part of the overview.
+type periodView struct {
+	Period record.Period
+	// Look is nil if it has never been planned.
+	Look    *ledger.Look
+	Needs   []need
+	Figures []tab
+	// Last is its newest run, and Running is set if any is running.
+	Last     *ledger.Run
+	Running  bool
+	Next     string
+	Deadline *deadlineView
+	Chart    *chart
+}
+
+// A need is something for a person to do.
+type need struct {
+	Tag        tag
+	Text, Link string
+}
+
+// An outlook is what the overview knows of all periods.
+type outlook struct {
+	census     map[record.Period]map[record.Condition]int
+	causes     []ledger.CauseCount
+	trays      []ledger.TrayCount
+	unfinished []ledger.Run
+	schedules  []app.Schedule
+	// schedulesErr is set if Temporal could not say.
+	schedulesErr error
+}
+
+func (c *console) outlookOf(ctx context.Context) (*outlook, error) {
+	o := &outlook{}
+	var group errgroup.Group
+	group.Go(func() error {
+		ctx, cancel := context.WithTimeout(ctx, schedulePatience)
+		defer cancel()
+		o.schedules, o.schedulesErr = c.app.Schedules(ctx)
+		return nil
+	})
+	group.Go(func() (err error) { o.census, err = c.ledger.Census(ctx); return err })
+	group.Go(func() (err error) { o.causes, err = c.ledger.Causes(ctx); return err })
+	group.Go(func() (err error) { o.trays, err = c.ledger.Trays(ctx); return err })
+	group.Go(func() (err error) { o.unfinished, err = c.ledger.Runs(ctx, 0); return err })
+	return o, group.Wait()
+}
+
+func (c *console) overview(r *http.Request) (page, error) {
+	ctx := r.Context()
+	s, err := c.scopeOf(r)
+	if err != nil {
+		return page{}, err
+	}
+	o, err := c.outlookOf(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	open := append(c.app.Engine.Return.Settings().Calendar.Schedulable(time.Now()), s.Period)
+	var views []periodView
+	for _, period := range s.all {
+		runs, _, err := c.ledger.RunsIn(ctx, &period, ledger.Window{Limit: runsCharted})
+		if err != nil {
+			return page{}, err
+		}
+		view := periodView{Period: period, Look: s.lookAt(period), Next: o.nextRun(period), Chart: newChart(runs)}
+		if len(runs) > 0 {
+			view.Last = &runs[0]
+		}
+		view.Running = slices.ContainsFunc(o.unfinished, func(run ledger.Run) bool { return run.Period == period && run.State == record.RunRunning })
+		if view.Needs, err = c.needs(ctx, o, &view); err != nil {
+			return page{}, err
+		}
+		for _, condition := range conditions {
+			view.Figures = append(view.Figures, tab{Text: lowerFirst(conditionTags[condition].Text), Link: conditionLink(period, condition), Count: o.census[period][condition]})
+		}
+		if deadline, found := c.app.NextDeadline(time.Now().In(record.London), period); found {
+			view.Deadline = describeDeadline(deadline)
+		}
+		// A period that has closed stays only while it has a run to finish.
+		if slices.Contains(open, period) || slices.ContainsFunc(o.unfinished, func(run ledger.Run) bool { return run.Period == period }) {
+			views = append(views, view)
+		}
+	}
+	return page{template: "overview", title: "Overview", section: "/", data: views}, nil
+}
+
+func (o *outlook) nextRun(period record.Period) string {
+	i := slices.IndexFunc(o.schedules, func(s app.Schedule) bool { return s.Period == period })
+	switch {
+	case o.schedulesErr != nil:
+		return "Not known, as Temporal did not answer"
+	case i >= 0 && o.schedules[i].Paused:
+		return "The schedule is paused"
+	case i < 0 || o.schedules[i].Next.IsZero():
+		return "None is scheduled"
+	}
+	return timeText(o.schedules[i].Next)
+}
+
+// needs lists what a period needs of a person, the most pressing first.
+func (c *console) needs(ctx context.Context, o *outlook, view *periodView) (needs []need, err error) {
+	period := view.Period
+	for _, run := range o.unfinished {
+		if run.Period == period && run.State == record.RunPaused {
+			needs = append(needs, need{runTag(run.State), "A run has stopped, and needs to be retried", "/runs/" + run.ID})
+		}
+	}
+	if last := view.Last; last != nil && last.State == record.RunFailed {
+		needs = append(needs, need{runTag(last.State), "The last run could not finish", "/runs/" + last.ID})
+	}
+	add := func(n int, t tag, one, many, link string) {
+		if n > 0 {
+			needs = append(needs, need{t, plural(n, one, many), link})
+		}
+	}
+	proposed := 0
+	for _, tray := range o.trays {
+		if tray.Period == period && tray.Tray != ledger.TrayRejected {
+			proposed += tray.Count
+		}
+	}
+	add(proposed, tag{"Review", "warn"}, "change needs approval", "changes need approval", "/review")
+
+	kinds := map[record.FindingKind]int{}
+	for _, cause := range o.causes {
+		if cause.Period == period {
+			kinds[cause.Kind] += cause.Count
+		}
+	}
+	problems, settle := link("/problems", "period", period.String()), tag{"Settle", "warn"}
+	add(kinds[record.FindingError], findingTags[record.FindingError], "error to correct", "errors to correct", problems)
+	add(kinds[record.FindingRefusal], findingTags[record.FindingRefusal], "refusal from "+c.wording.Register, "refusals from "+c.wording.Register, problems)
+	add(kinds[record.FindingDifference], settle, "difference with "+c.wording.Register, "differences with "+c.wording.Register, problems+"#settle")
+	add(kinds[record.FindingMatch], settle, "possible match", "possible matches", problems+"#settle")
+	add(kinds[record.FindingHold], findingTags[record.FindingHold], "change is held", "changes are held", problems)
+
+	if c.wording.ToDo == "" {
+		return needs, nil
+	}
+	toDo, err := c.app.LastReport(ctx, period, c.wording.ToDo)
+	if toDo != nil && !toDo.Ready {
+		needs = append(needs, need{tag{"By hand", "info"}, toDo.Title + ", as of " + timeText(toDo.MadeAt), reportLink(toDo.Name, period)})
+	}
+	return needs, err
+}

@@ -1,0 +1,156 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/report"
+)
+
+// rowsPerPage is what anyone would print of one table. The workbook has them all.
+const rowsPerPage = 200
+
+type topicView struct {
+	Title, Link string
+	Period      record.Period
+	Deadline    *deadlineView
+}
+
+type deadlineView struct {
+	Title, Link, Due string
+	Period           record.Period
+	Left             string
+	Soon             bool
+}
+
+func reportLink(name string, period record.Period) string {
+	return link("/reports/"+name, "period", period.String())
+}
+
+func describeDeadline(deadline report.Deadline) *deadlineView {
+	const soon = 14
+	days := deadline.DaysLeft(time.Now().In(record.London))
+	view := &deadlineView{
+		Title: deadline.Title, Link: reportLink(deadline.Name, deadline.Period), Due: deadline.Due.Format(dateLayout), Period: deadline.Period,
+		Left: "in " + plural(days, "day", "days"), Soon: days >= 0 && days <= soon,
+	}
+	switch {
+	case days == 0:
+		view.Left = "today"
+	case days < 0:
+		view.Left = plural(-days, "day", "days") + " ago"
+	}
+	return view
+}
+
+func (c *console) reports(*http.Request) (page, error) {
+	var topics []topicView
+	for _, topic := range c.app.Topics() {
+		period := c.currentPeriod() - record.Period(topic.Lag)
+		view := topicView{Title: topic.Title, Link: reportLink(topic.Name, period), Period: period}
+		for _, deadline := range c.app.Engine.Return.(report.Reporter).Deadlines(period) {
+			if deadline.Name == topic.Name {
+				view.Deadline = describeDeadline(deadline)
+			}
+		}
+		topics = append(topics, view)
+	}
+	return page{template: "reports", title: "Sign-off", section: "/reports", data: topics}, nil
+}
+
+type reportPage struct {
+	scope
+	Job jobState
+	// Document is nil if the report has never been made.
+	Document *report.Document
+	Due      *deadlineView
+	Sections []sectionView
+	// Clear has the titles of the checks that found nothing.
+	Clear  []string
+	Export string
+}
+
+type sectionView struct {
+	*report.Section
+	Cells [][]cell
+	Pager *pager
+}
+
+type cell struct {
+	Text, Link string
+	Count      bool
+}
+
+func (c *console) report(r *http.Request) (page, error) {
+	topic, err := c.app.Topic(r.PathValue("name"))
+	if err != nil {
+		return page{}, errNotFound
+	}
+	s, err := c.scopeOf(r)
+	if err != nil {
+		return page{}, err
+	}
+	data := reportPage{scope: s, Job: c.jobs.state(jobKey{reports: true, period: s.Period}), Export: reportLink(topic.Name+"/export", s.Period)}
+	if data.Document, err = c.app.LastReport(r.Context(), s.Period, topic.Name); err != nil {
+		return page{}, err
+	}
+	if document := data.Document; document != nil {
+		if due, err := time.Parse(time.DateOnly, document.Due); err == nil {
+			data.Due = describeDeadline(report.Deadline{Due: due})
+		}
+		for _, section := range document.Sections {
+			if len(section.Rows) > 0 {
+				data.Sections = append(data.Sections, describeSection(r, s.Period, section))
+			} else if section.Blocking {
+				data.Clear = append(data.Clear, section.Title)
+			}
+		}
+	}
+	return page{template: "report", title: topic.Title, section: "/reports", data: data}, nil
+}
+
+func describeSection(r *http.Request, period record.Period, section *report.Section) sectionView {
+	view := sectionView{Section: section, Pager: newPager(r, section.Name, rowsPerPage, section.Title)}
+	section.Advice = withoutCommands(section.Advice)
+	for _, row := range section.Rows[view.Pager.within(len(section.Rows)).Offset:view.Pager.Last] {
+		cells := make([]cell, len(row))
+		for i, text := range row {
+			cells[i] = cell{Text: report.Printable(withoutCommands(text)), Count: section.Columns[i].Kind == report.CountColumn}
+			if section.Columns[i].Kind == report.SIDColumn && text != "" {
+				cells[i].Link = subjectLink(period, text)
+			}
+		}
+		view.Cells = append(view.Cells, cells)
+	}
+	return view
+}
+
+func (c *console) refreshReports(r *http.Request) (outcome, error) {
+	period, err := periodOf(r, c.currentPeriod())
+	if err != nil {
+		return outcome{}, err
+	}
+	c.jobs.start(jobKey{reports: true, period: period}, func(ctx context.Context) error {
+		_, err := c.app.Engine.Reports(ctx, period)
+		return err
+	})
+	return outcome{}, nil
+}
+
+func (c *console) exportReport(w http.ResponseWriter, r *http.Request) error {
+	topic, unknown := c.app.Topic(r.PathValue("name"))
+	period, err := periodOf(r, c.currentPeriod())
+	if unknown != nil || err != nil {
+		return errNotFound
+	}
+	document, err := c.app.LastReport(r.Context(), period, topic.Name)
+	if err != nil {
+		return err
+	}
+	if document == nil {
+		return errNotFound
+	}
+	return download(w, topic.Name, period, ".xlsx", document.WriteExcel)
+}
