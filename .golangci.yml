@@ -42,6 +42,13 @@ linters:
               desc: only workflows, activities, worker, starter and internal/embedded know of Temporal
             - pkg: github.com/temporalio
               desc: only internal/embedded runs Temporal's UI
+        console:
+          files:
+            - "**/internal/console/**"
+            - "**/internal/web/**"
+          deny:
+            - pkg: github.com/lodge/lodge/internal/register
+              desc: pages get a return's words from its record.Wording
         testenv:
           files:
             - $all

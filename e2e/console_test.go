@@ -202,7 +202,7 @@ func (o officer) overrides() {
 	s := o.site
 	o.Follow("Problems")
 	o.Audit("problems")
-	o.Follow("Email:")
+	o.Follow("Invalid email")
 	o.Await(s.name(whoHasAnError), "trainees.csv line 3")
 	o.Audit("cause")
 	o.Follow("Override the value")

@@ -136,7 +136,7 @@ type claimTrap struct {
 	held [][]byte
 }
 
-func newClaimTrap(t *testing.T, postgres string) *claimTrap {
+func newClaimTrap(t testing.TB, postgres string) *claimTrap {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -54,7 +54,7 @@ func TestMain(m *testing.M) {
 
 // A site is one university's directory, with its own embedded stack and its own Register.
 type site struct {
-	t       *testing.T
+	t       testing.TB
 	dir     string
 	sandbox *sandbox.Server
 	// source is what save writes and checkInStep expects.
@@ -64,7 +64,7 @@ type site struct {
 }
 
 // newSite returns a site with n generated trainees in its files, and an empty Register.
-func newSite(t *testing.T, n int, options sandbox.Options) *site {
+func newSite(t testing.TB, n int, options sandbox.Options) *site {
 	t.Helper()
 	options.Token = token
 	s := &site{t: t, dir: testenv.Dir(t), sandbox: sandbox.New(options), env: map[string]string{}}
@@ -105,7 +105,7 @@ func (s *site) save() {
 
 // A process is a lodge command that has been started.
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr syncBuffer
 	exited         chan struct{}

@@ -16,7 +16,7 @@ import (
 )
 
 // unusedLoopbackAddress returns an address that was free a moment ago.
-func unusedLoopbackAddress(t *testing.T) string {
+func unusedLoopbackAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

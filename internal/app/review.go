@@ -14,7 +14,7 @@ import (
 )
 
 // takePatience is how long to wait for a run to take an answer. One that is sending takes it later.
-const takePatience = 5 * time.Second
+const takePatience = 20 * time.Second
 
 // Ticket names a proposal as a person was shown it. A proposal's ID changes with its content, but
 // a later run may flag it under the same ID.

@@ -25,7 +25,7 @@ type chart struct {
 	Lines       []gridline
 	Bars        []bar
 	First, Last string
-	// End is where the last run's bars are, in per cent.
+	// End is where the last run's bars end, in per cent.
 	End float64
 }
 
@@ -77,7 +77,7 @@ func newChart(runs []ledger.Run) *chart {
 		}
 		c.End = x + slot*0.8
 	}
-	if c.First == c.Last {
+	if c.First == c.Last || len(runs) < fewestSlots/2 {
 		c.Last = ""
 	}
 	return c

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/report"
@@ -69,12 +70,20 @@ func (d *describer) value(entity record.Entity, field, text string) value {
 	if text == "" {
 		return value{}
 	}
-	for _, label := range d.codes(entity, field) {
-		if label.Code == text && label.Text != "" {
-			return value{Text: record.Capitalise(label.Text), Code: text}
+	// A field may hold several codes.
+	var labels []string
+	for code := range strings.SplitSeq(text, ";") {
+		codes := d.codes(entity, field)
+		i := slices.IndexFunc(codes, func(label record.Label) bool { return label.Code == code && label.Text != "" })
+		if i < 0 {
+			return value{Text: report.Printable(text)}
 		}
+		labels = append(labels, record.Capitalise(codes[i].Text))
 	}
-	return value{Text: report.Printable(text)}
+	if len(labels) > 1 {
+		return value{Text: strings.Join(labels, "; ")}
+	}
+	return value{Text: labels[0], Code: text}
 }
 
 // noun is an entity's name in mid-sentence.
@@ -158,7 +167,7 @@ func (d *describer) bySubject(changes []record.Change) (subjects []subjectChange
 // causeTitle says what a group of findings has in common.
 func (c *console) causeTitle(cause record.Cause) string {
 	title := cmp.Or(c.wording.Causes[cause.Code].Title, c.wording.Name(string(cause.Code)))
-	if cause.Field == "" {
+	if cause.Field == "" || strings.Contains(string(cause.Code), cause.Field) {
 		return title
 	}
 	return c.wording.Name(cause.Field) + ": " + lowerFirst(title)

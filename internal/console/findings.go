@@ -102,6 +102,9 @@ func (d *describer) candidate(f *record.Finding, candidate record.Candidate) can
 	case candidate.SID == "":
 		view.RemoteID = candidate.RemoteID
 	}
+	if _, known := d.names[candidate.SID]; !known {
+		view.Other.Link = "" // erased, or no longer in the source
+	}
 	for _, field := range d.wording.Identity {
 		if ours, theirs := f.Identity[field], candidate.Identity[field]; ours+theirs != "" {
 			view.Rows = append(view.Rows, identityRow{d.wording.Name(field), d.value(f.Entity, field, ours), d.value(f.Entity, field, theirs)})

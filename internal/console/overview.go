@@ -92,7 +92,12 @@ func (c *console) overview(r *http.Request) (page, error) {
 		for _, condition := range conditions {
 			view.Figures = append(view.Figures, tab{Text: lowerFirst(conditionTags[condition].Text), Link: conditionLink(period, condition), Count: o.census[period][condition]})
 		}
-		if deadline, found := c.app.NextDeadline(time.Now().In(record.London), period); found {
+		// Last year's sign-off falls in this one, whether or not Lodge has run last year.
+		owing := []record.Period{period}
+		if !slices.Contains(s.all, period-1) {
+			owing = append(owing, period-1)
+		}
+		if deadline, found := c.app.NextDeadline(time.Now().In(record.London), owing...); found {
 			view.Deadline = describeDeadline(deadline)
 		}
 		// A period that has closed stays only while it has a run to finish.

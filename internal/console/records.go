@@ -151,6 +151,8 @@ type eventView struct {
 	By, ApprovedBy, Run string
 	Fields              []fieldView
 	Message             string
+	// Created is set if its fields are all of a new record's, and so of little interest.
+	Created bool
 }
 
 // history puts the latest first.
@@ -158,7 +160,7 @@ func (d *describer) history(history *report.History) (views []eventView) {
 	for _, e := range slices.Backward(history.Events) {
 		view := eventView{
 			At: e.At, Heading: d.wording.Name(string(e.Type)), Title: report.Printable(e.Title), By: e.By, ApprovedBy: e.ApprovedBy, Run: e.Run,
-			Fields: d.fields(e.Entity, e.Fields, nil), Message: sentence(e.Message),
+			Fields: d.fields(e.Entity, e.Fields, nil), Message: sentence(e.Message), Created: e.Kind == record.KindCreate && len(e.Fields) > 0,
 		}
 		view.Heading = cmp.Or(eventHeadings[e.Type], view.Heading)
 		switch {

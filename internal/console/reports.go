@@ -113,11 +113,11 @@ func (c *console) report(r *http.Request) (page, error) {
 
 func describeSection(r *http.Request, period record.Period, section *report.Section) sectionView {
 	view := sectionView{Section: section, Pager: newPager(r, section.Name, rowsPerPage, section.Title)}
-	section.Advice = withoutCommands(section.Advice)
+	section.Advice = report.WithoutCommands(section.Advice)
 	for _, row := range section.Rows[view.Pager.within(len(section.Rows)).Offset:view.Pager.Last] {
 		cells := make([]cell, len(row))
 		for i, text := range row {
-			cells[i] = cell{Text: report.Printable(withoutCommands(text)), Count: section.Columns[i].Kind == report.CountColumn}
+			cells[i] = cell{Text: report.Printable(report.WithoutCommands(text)), Count: section.Columns[i].Kind == report.CountColumn}
 			if section.Columns[i].Kind == report.SIDColumn && text != "" {
 				cells[i].Link = subjectLink(period, text)
 			}

@@ -50,6 +50,8 @@ type reviewPage struct {
 	Waiting int
 	// Planning is set if a run has yet to say what it proposes.
 	Planning bool
+	// SeveralPeriods is set if each proposal must say which it is for.
+	SeveralPeriods bool
 }
 
 func (c *console) review(r *http.Request) (page, error) {
@@ -66,6 +68,7 @@ func (c *console) review(r *http.Request) (page, error) {
 	totals := map[ledger.Tray]int{}
 	for _, count := range counts {
 		totals[count.Tray] += count.Count
+		data.SeveralPeriods = data.SeveralPeriods || count.Period != counts[0].Period
 	}
 	for _, tray := range trays {
 		total := totals[tray.Tray]

@@ -3,7 +3,6 @@ package console
 import (
 	"fmt"
 	"html/template"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -82,30 +81,9 @@ func roughly(d time.Duration) string {
 	return fmt.Sprintf("%.1f hours", d.Hours())
 }
 
-var (
-	// A command and the rest of its sentence.
-	commandPattern = regexp.MustCompile("`lodge [^`]*`(?:[^.`]|`[^`]*`)*")
-	clausePattern  = regexp.MustCompile(`^(?s:.*)(\. |; |, or )`)
-)
-
-// withoutCommands drops each clause of a message that tells people to run a command. The page has buttons.
-func withoutCommands(text string) string {
-	for {
-		command := commandPattern.FindStringIndex(text)
-		if command == nil {
-			return text
-		}
-		start := 0
-		if clause := clausePattern.FindStringSubmatchIndex(text[:command[0]]); clause != nil {
-			start = clause[2]
-		}
-		text = strings.TrimLeft(text[:start]+text[command[1]:], ". ")
-	}
-}
-
 // sentence fits a message or an error for a page. One that starts with a field's name keeps that as it is.
 func sentence(text string) string {
-	text = report.Printable(withoutCommands(strings.Join(strings.Fields(text), " ")))
+	text = report.Printable(report.WithoutCommands(strings.Join(strings.Fields(text), " ")))
 	if first, _, _ := strings.Cut(text, " "); !strings.ContainsFunc(strings.TrimRight(first, ":,"), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		text = record.Capitalise(text)
 	}

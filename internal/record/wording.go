@@ -57,17 +57,20 @@ func Capitalise(text string) string {
 	return ""
 }
 
+// plainLetters are those that Unicode does not treat as a letter with an accent.
+var plainLetters = strings.NewReplacer("ł", "l", "ø", "o", "đ", "d", "ı", "i", "ß", "ss", "æ", "ae", "œ", "oe")
+
 // SearchWords splits text into words that match whatever their case, accents and punctuation.
 func SearchWords(text string) []string {
 	return strings.Fields(strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsLetter(r) || unicode.IsDigit(r):
-			return unicode.ToLower(r)
+			return r
 		case unicode.IsSpace(r):
 			return ' '
 		}
 		return -1
-	}, norm.NFD.String(text)))
+	}, plainLetters.Replace(norm.NFD.String(strings.ToLower(text)))))
 }
 
 // Label is one entry of a code list.
