@@ -114,7 +114,8 @@ func (c *console) override(r *http.Request) (outcome, error) {
 	}
 	_, err = c.app.Engine.Override(r.Context(), known.Period, target, text, reason, by(r))
 	if errors.As(err, new(engine.RequestError)) {
-		return refuse(sentence(err.Error()), "")
+		// The value at fault is the form's, so there is nothing to correct elsewhere.
+		return refuse(sentence(strings.TrimSuffix(err.Error(), "; correct it in the source")), "")
 	}
 	if err != nil {
 		return outcome{}, err

@@ -44,8 +44,8 @@ type entityCounts struct {
 }
 
 type statusCount struct {
-	Count int
-	Tone  string
+	Count  int
+	Status tag
 }
 
 // A planSource is a run's plan or a preview.
@@ -66,7 +66,7 @@ func (c *console) planOf(r *http.Request, source planSource) (*planView, error) 
 	for _, table := range c.app.Engine.Return.Schema() {
 		row := entityCounts{Name: c.wording.Name(string(table.Entity))}
 		for _, status := range record.Statuses {
-			row.Counts = append(row.Counts, statusCount{source.counts[table.Entity][status], statusTags[status].Tone})
+			row.Counts = append(row.Counts, statusCount{source.counts[table.Entity][status], statusTags[status]})
 		}
 		view.Entities = append(view.Entities, row)
 	}

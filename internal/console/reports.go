@@ -100,13 +100,19 @@ func (c *console) report(r *http.Request) (page, error) {
 		if due, err := time.Parse(time.DateOnly, document.Due); err == nil {
 			data.Due = describeDeadline(report.Deadline{Due: due})
 		}
+		var figures []sectionView
 		for _, section := range document.Sections {
-			if len(section.Rows) > 0 {
+			switch {
+			case len(section.Rows) > 0 && section.Blocking:
 				data.Sections = append(data.Sections, describeSection(r, s.Period, section))
-			} else if section.Blocking {
+			case len(section.Rows) > 0:
+				figures = append(figures, describeSection(r, s.Period, section))
+			case section.Blocking:
 				data.Clear = append(data.Clear, section.Title)
 			}
 		}
+		// What stops the sign-off comes first.
+		data.Sections = append(data.Sections, figures...)
 	}
 	return page{template: "report", title: topic.Title, section: "/reports", data: data}, nil
 }
