@@ -1,10 +1,12 @@
 GOLANGCI_LINT_VERSION := 2.16.0
 GOLANGCI_LINT := bin/tools/golangci-lint
+# Outside the checkout, since OpenSearch will not run as root, and its own account must be able to read it.
+BASELINES ?= /var/tmp/lodge-baselines
 
 # One static binary, and one build cache for every target.
 export CGO_ENABLED := 0
 
-.PHONY: build demo test soak mutate lint postgres
+.PHONY: build demo test soak mutate bench lint postgres
 
 ## build: write bin/lodge
 build:
@@ -25,6 +27,12 @@ soak: postgres
 ## mutate: check that the tests fail without the claim, the settle wait or the read-back
 mutate: postgres
 	scripts/mutate.sh
+
+## bench: Lodge beside its baselines, which come from conda-forge; BENCH=-only=plan picks some
+bench: postgres build
+	@[ -x $(BASELINES)/bin/tofu ] || micromamba create -y -q -p $(BASELINES) --override-channels -c conda-forge \
+		opentofu=1.11.5 terraform-provider-restapi=3.0.0 opensearch=3.5.0
+	PATH="$(BASELINES)/bin:$$PATH" go run ./bench $(BENCH)
 
 ## lint: go vet and golangci-lint, on tests too
 lint:
