@@ -143,9 +143,12 @@ func (m *mirror) load(ctx context.Context, head store.Head) error {
 		}
 		m.mu.Unlock()
 	}
-	for after := m.latest(); after < head.Records; after = m.latest() {
-		records, err := patiently(ctx, func(ctx context.Context) ([]store.Record, error) { return m.store.Changes(ctx, after, catchUpPage) })
-		if err != nil || len(records) == 0 {
+	// Passing the head is not enough: a record from before it may have changed again, and be on a later page.
+	for more := m.latest() < head.Records; more; {
+		records, err := patiently(ctx, func(ctx context.Context) ([]store.Record, error) {
+			return m.store.Changes(ctx, m.latest(), catchUpPage)
+		})
+		if err != nil {
 			return err
 		}
 		changes := make([]*change, len(records))
@@ -155,6 +158,7 @@ func (m *mirror) load(ctx context.Context, head store.Head) error {
 			}
 		}
 		m.apply(changes)
+		more = len(records) == catchUpPage
 	}
 	return nil
 }

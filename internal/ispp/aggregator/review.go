@@ -20,10 +20,11 @@ func pageOf[T any](all []T, page Page) []T {
 
 // isOpen reports whether a record's match needs an administrator. The mirror must be locked.
 func (m *mirror) isOpen(r *store.Record) bool {
-	if r.Match.ID == "" {
+	// While the mirror is catching up, a record can arrive before its primary.
+	if r.Match.ID == "" || m.find(r.Match.ID) == nil {
 		return false
 	}
-	if otherIsIndexed := m.find(r.Match.ID).State == store.Indexed; !otherIsIndexed {
+	if m.find(r.Match.ID).State != store.Indexed {
 		// Neither can be found now, and the duplicate's source may never upload it again.
 		return r.State == store.Duplicate
 	}
@@ -34,7 +35,7 @@ func (m *mirror) isOpen(r *store.Record) bool {
 func (v *View) Duplicates(confirmed bool, page Page) ([]Pair, int, error) {
 	all := v.mirror.where(func(r *store.Record) bool {
 		if confirmed {
-			return r.State == store.Duplicate && !v.mirror.isOpen(r)
+			return r.State == store.Duplicate && r.Match.Reviewed && v.mirror.find(r.Match.ID) != nil && !v.mirror.isOpen(r)
 		}
 		return v.mirror.isOpen(r)
 	})
@@ -129,7 +130,7 @@ func (v *View) Inspect(ctx context.Context, id string) (*Dossier, error) {
 func (v *View) Find(text string) ([]Listing, error) {
 	ids := []string{text}
 	for _, source := range v.Sources() {
-		ids = append(ids, store.RecordID(source.Name, text))
+		ids = append(ids, v.store.RecordID(source.Name, text))
 	}
 	var found []*store.Record
 	for _, id := range ids {

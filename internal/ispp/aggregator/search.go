@@ -96,11 +96,16 @@ func (v *View) locate(ctx context.Context, name string) (query.Place, error) {
 		return v.ifKnown(place), err
 	}
 	town, _, _ := strings.Cut(name, ",")
+	place := query.Place{Title: name, Named: index.Has{Key: index.Unplaced, Value: gazetteer.Key(town)}}
 	found := v.places.Find(name)
 	if len(found) == 0 {
-		return v.ifKnown(query.Place{Title: name, Named: index.Has{Key: index.Town, Value: gazetteer.Key(town)}}), nil
+		// Postcode files name no towns, and any list of them has gaps, but the records' own addresses do.
+		v.mirror.mu.RLock()
+		place.Centre = v.mirror.index.Centre(index.Has{Key: index.Town, Value: gazetteer.Key(name)})
+		v.mirror.mu.RUnlock()
+		return v.ifKnown(place), nil
 	}
-	place := query.Place{Title: found[0].Title, Centre: &found[0].Point, Named: index.Has{Key: index.Unplaced, Value: gazetteer.Key(town)}}
+	place.Title, place.Centre = found[0].Title, &found[0].Point
 	if len(found) > 1 {
 		for _, other := range found {
 			place.Alternatives = append(place.Alternatives, other.Title)

@@ -37,7 +37,7 @@ func (a *Aggregator) Upload(ctx context.Context, u Upload) (Receipt, error) {
 	// All that can be done before the turn is done here, in parallel with other uploads.
 	summary := u.Document.Public().Summary()
 	c := describe(store.Record{
-		ID: store.RecordID(owner.Name, u.Document.Identifier()), Source: owner.Name, Kind: u.Document.Kind(),
+		ID: a.store.RecordID(owner.Name, u.Document.Identifier()), Source: owner.Name, Kind: u.Document.Kind(),
 		Authoritative: u.Authoritative, Checksum: u.Document.Checksum(),
 	}, &summary)
 	c.Document = store.Compress(u.Document.XML())

@@ -90,6 +90,7 @@ func TestFiles(t *testing.T) {
 		{"town.csv", "postcode,lat,lon\nLeeds,53.8,-1.5\n", `line 2 has "Leeds", which is not a postcode`},
 		{"short.csv", codePoint + `"NR9 9ZX",10,6514`, "line 3: wrong number of fields"},
 		{"far.csv", strings.Replace(codePoint, "651410", "6514100", 1), "far.csv line 1 has the grid reference 6514100, 313177, which is off the National Grid"},
+		{"excel.csv", strings.ReplaceAll(codePoint, ",", ";"), "is not Code-Point Open's ten columns"},
 		{"schools.csv", "urn,name,postcode\n1,A,S1 1AA\n", "lacks the columns of a gazetteer"},
 		{"header.csv", "postcode,lat,lon\n", "has no rows"},
 		{"other.zip", zipped(t, "a.csv", "a,b\n"), "is neither Code-Point Open nor an ONS postcode directory"},

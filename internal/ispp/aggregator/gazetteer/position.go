@@ -26,6 +26,11 @@ func (p Point) Vector() Vector {
 	return Vector{cosLat * cosLon, cosLat * sinLon, sinLat}
 }
 
+// Point returns where a vector of any length points.
+func (v *Vector) Point() Point {
+	return Point{round(degrees(math.Atan2(v[2], math.Hypot(v[0], v[1])))), round(degrees(math.Atan2(v[1], v[0])))}
+}
+
 // Gap is the square of the straight line to another vector. It rises with the distance.
 func (v *Vector) Gap(w *Vector) float64 {
 	x, y, z := v[0]-w[0], v[1]-w[1], v[2]-w[2]

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,18 +29,19 @@ const (
 	longestFirstLine    = 64 << 10
 )
 
+var startsWithPostcode = regexp.MustCompile(`^"?[A-Z]{1,2}[0-9][0-9A-Z]? *[0-9][A-Z]{2}\b`)
+
 // published streams a file of Code-Point Open or of an ONS directory, which can be a gigabyte.
 func (r *Reader) published(name string, file io.Reader) error {
 	text := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), longestFirstLine)
 	// A failed read fails again below, or in the reader of tables.
 	start, _ := text.Peek(longestFirstLine)
 	line, _, _ := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
-	first, err := csv.NewReader(bytes.NewReader(line)).Read()
-	if err != nil {
-		return errOtherFormat
-	}
+	first, _ := csv.NewReader(bytes.NewReader(line)).Read() // a line that is not CSV fits no layout
 	read, hasHeader := layoutOf(first)
-	if read == nil {
+	if read == nil && startsWithPostcode.Match(line) {
+		return fmt.Errorf("%s has no header, and is not Code-Point Open's ten columns with commas between them: import it as it was published, or add a header such as postcode,easting,northing", name)
+	} else if read == nil {
 		return errOtherFormat
 	}
 
@@ -71,7 +73,7 @@ func (r *Reader) published(name string, file io.Reader) error {
 }
 
 func layoutOf(first []string) (read layout, hasHeader bool) {
-	if _, accuracy := ParseCode(first[0]); accuracy == ByPostcode && len(first) == codePointColumns {
+	if len(first) == codePointColumns && startsWithPostcode.MatchString(first[0]) {
 		return codePoint, false
 	}
 	// The ONS moves its columns between releases, but keeps these names.

@@ -20,27 +20,23 @@ type Count struct {
 // that lie end to end is several times quicker than following a pointer for each hit.
 type facetRow struct {
 	count uint32
-	refs  [31]valueRef
+	refs  [rowValues]valueRef
 }
+
+// rowValues makes a row 64 bytes, which is one line of a processor's cache.
+const rowValues = 15
 
 func (x *Index) fillFacetRow(n uint32) {
 	row := &x.facetRows[n]
 	row.count = 0
 	for _, ref := range x.docs[n].values {
 		if ref.key() < AgeMin {
-			if int(row.count) < len(row.refs) {
+			if row.count < rowValues {
 				row.refs[row.count] = ref
 			}
 			row.count++
 		}
 	}
-}
-
-func (x *Index) facetValues(n uint32) []valueRef {
-	if row := &x.facetRows[n]; int(row.count) <= len(row.refs) {
-		return row.refs[:row.count]
-	}
-	return x.docs[n].values
 }
 
 // facets counts each key's values among the hits, most frequent first.
@@ -79,9 +75,19 @@ func (x *Index) tally(hits *roaring.Bitmap, tallies *[keyCount][]int32) {
 	total := hits.GetCardinality()
 	// Hits are held as plain bits once they are this dense, and each value's bitmap is then quick to meet.
 	if dense := total > uint64(len(x.docs)/12); !dense {
+		rows := make([]facetRow, 0, min(total, batchSize))
 		each(hits, func(batch []uint32) {
+			// Copied in a loop of their own, the rows are fetched from memory together and not one by one.
+			rows = rows[:0]
 			for _, n := range batch {
-				for _, ref := range x.facetValues(n) {
+				rows = append(rows, x.facetRows[n])
+			}
+			for i := range rows {
+				refs := rows[i].refs[:min(rows[i].count, rowValues)]
+				if rows[i].count > rowValues {
+					refs = x.docs[batch[i]].values
+				}
+				for _, ref := range refs {
 					if tally := tallies[ref.key()]; tally != nil {
 						tally[ref.number()]++
 					}

@@ -108,9 +108,11 @@ func (x *Index) Delete(id string) {
 	*d = doc{}
 }
 
+const batchSize = 256
+
 // each visits a bitmap's numbers in order, a batch at a time.
 func each(docs *roaring.Bitmap, visit func(batch []uint32)) {
-	var batch [512]uint32
+	var batch [batchSize]uint32
 	for iterator := docs.ManyIterator(); ; {
 		n := iterator.NextMany(batch[:])
 		if n == 0 {

@@ -1,7 +1,9 @@
 package index
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -30,6 +32,32 @@ func (x *Index) addPosition(n uint32, position gazetteer.Position) {
 	}
 	x.cells[c].Add(n)
 	x.vectors[n], x.docs[n].cell = position.Vector(), c
+}
+
+// townMiles is about as far as a town's addresses are from one another.
+const townMiles = 6
+
+// Centre returns the middle of the records that have a value, such as a town, or nil if none has a
+// position. Towns share names, so it is the middle of just those near the median record.
+func (x *Index) Centre(of Has) *gazetteer.Point {
+	var vectors []gazetteer.Vector
+	for n := range roaring.Values(x.having(of.Key, of.Value)) {
+		if x.vectors[n] != nowhere {
+			vectors = append(vectors, x.vectors[n])
+		}
+	}
+	if len(vectors) == 0 {
+		return nil
+	}
+	slices.SortFunc(vectors, func(a, b gazetteer.Vector) int { return cmp.Or(cmp.Compare(a[2], b[2]), cmp.Compare(a[1], b[1])) })
+	median, gap := vectors[len(vectors)/2], gazetteer.GapOf(townMiles)
+	var sum gazetteer.Vector
+	for _, v := range vectors {
+		if v.Gap(&median) <= gap {
+			sum = gazetteer.Vector{sum[0] + v[0], sum[1] + v[1], sum[2] + v[2]}
+		}
+	}
+	return new(sum.Point())
 }
 
 // Near selects the records within so many miles of a point.

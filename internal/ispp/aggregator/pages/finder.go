@@ -22,6 +22,8 @@ const (
 	defaultMiles = 5
 	oldestAge    = 18
 	maxTyped     = 200
+	// maxShown keeps anyone without a key from having every record sorted.
+	maxShown = 100 * pageSize
 )
 
 var distances = []int{1, 2, defaultMiles, 10, 25, 50}
@@ -78,8 +80,8 @@ func (s *server) finder(r *http.Request, v *aggregator.View) (string, web.Page, 
 	page := web.Page{Title: "Find childcare and family services", Data: f}
 
 	search := aggregator.Search{Query: f.query(r), Miles: float64(f.Miles), Sort: f.order(r), Facets: facetKeys, MinCount: 1}
-	if f.Searched {
-		search.Page = pageAsked(r)
+	if asked := pageAsked(r); f.Searched && asked.Offset < maxShown {
+		search.Page = asked
 	}
 	results, err := v.Search(r.Context(), search)
 	if problem, ok := errors.AsType[*cql.Diagnostic](err); ok {
@@ -146,7 +148,7 @@ func (f *finder) order(r *http.Request) []index.SortKey {
 }
 
 func (f *finder) show(r *http.Request, results *aggregator.Results) {
-	f.Results, f.Pager = results, newPager(r, results.Total)
+	f.Results, f.Pager = results, newPager(r, min(results.Total, maxShown))
 	for _, listing := range results.Hits {
 		f.Found = append(f.Found, hit{listing, distance(results, listing)})
 	}

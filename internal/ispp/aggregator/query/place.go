@@ -16,9 +16,9 @@ const UnknownPlace = "Location"
 // Place is what a name in a query was taken to mean.
 type Place struct {
 	Title string
-	// Centre is nil for a place that is known only from records' addresses.
+	// Centre is nil for a place that is known only from the addresses of records with no position.
 	Centre *gazetteer.Point
-	// Named selects the records that are in it by their address, whatever the radius.
+	// Named selects the records with no position whose addresses name it.
 	Named index.Has
 	// Alternatives are the titles of all that an ambiguous name may mean, this one first.
 	Alternatives []string

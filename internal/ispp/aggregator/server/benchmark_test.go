@@ -38,7 +38,9 @@ var areas = strings.Fields("b dn e ec ex ls m n rh s")
 func BenchmarkAggregator(b *testing.B) {
 	records := must(strconv.Atoi(cmp.Or(os.Getenv("LODGE_BENCH_RECORDS"), "5000")))(b)
 	s := emptySite(b, durableDatabase(b))
-	once(b, "gazetteer", func(*testing.B) { s.importShared(areas...) })
+	if !once(b, "gazetteer", func(*testing.B) { s.importShared(areas...) }) {
+		s.importShared(areas...)
+	}
 	places := realPlaces(b)
 
 	// The requests are made beforehand, in one block that the garbage collector need not look into.
@@ -55,9 +57,8 @@ func BenchmarkAggregator(b *testing.B) {
 			return expect(response, err, "<location>")
 		})
 	}
-	// The rest need these, whichever parts have been asked for.
 	if !once(b, "upload", func(b *testing.B) { upload(b, records, uploaders) }) {
-		b.Fatal("the upload must be among the benchmarks run")
+		b.Fatal("the other parts need the upload, so ask for that too")
 	}
 	b.Logf("%d records, %d of them indexed", records, s.Search("*").Total)
 	once(b, "upload-unchanged", func(b *testing.B) { upload(b, min(records, 20_000), uploaders) })

@@ -75,7 +75,7 @@ func (s *site) publicReplies(id string) map[string]string {
 		}
 	}
 	replies["the log"] = s.log.String()
-	varying := regexp.MustCompile(`time=\S+|127\.0\.0\.1:\d+|<(responseDate|datestamp)>[^<]*|apikey=\w+`)
+	varying := regexp.MustCompile(`time=\S+|127\.0\.0\.1:\d+|<(responseDate|datestamp)>[^<]*|apikey=\w+|\b[a-z2-7]{24}\b`)
 	for route, text := range replies {
 		replies[route] = varying.ReplaceAllString(text, "")
 	}
@@ -87,11 +87,15 @@ func (s *site) publicReplies(id string) map[string]string {
 func TestNoPublicRouteDependsOnAWithheldAddress(t *testing.T) {
 	t.Parallel()
 	var worlds []map[string]string
+	var ids []string
 	for _, h := range homes {
 		s := newSite(t)
-		s.Upload(s.sheffield, acorns("neighbour").done(), aggregator.Created)
-		id := s.Upload(s.sheffield, minder("joan", h).done(), aggregator.Created).ID()
+		ids = append(ids, s.Upload(s.sheffield, acorns("neighbour").done(), aggregator.Created).ID())
+		id := s.Upload(s.sheffield, minder("Webb, "+h.street, h).done(), aggregator.Created).ID()
 		worlds = append(worlds, s.publicReplies(id))
+	}
+	if ids[0] == ids[1] {
+		t.Error("anyone can work out an ID, and so test guesses at an identifier that holds the address")
 	}
 	for route, reply := range worlds[0] {
 		same(t, route, reply, worlds[1][route])

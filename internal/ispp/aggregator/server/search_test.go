@@ -64,24 +64,24 @@ func TestIndexes(t *testing.T) {
 		`EligibilityCriteria=swimming`:          "",
 		`"mill lane"`:                           "tots",
 
-		`Subject=care`:                   "tots zebra",
-		`Subject=nursery`:                "tots zebra",
-		`Subject=creche`:                 "tots zebra",
-		`subject=leisure`:                "swim",
-		`Subject=teens`:                  "swim guitar",
-		`Subject=unlisted`:               "line",
-		`Subject any "swim care"`:        "swim tots zebra",
-		`ReferralCriteria=8`:             "swim",
-		`AccessChannel=9`:                "swim",
-		`Language=EN`:                    "guitar",
-		`Flags=SchoolPickup`:             "zebra",
-		`Flags=WheelChairAccess`:         "tots zebra",
-		`Vacancies=true`:                 "tots",
-		`restp=Service`:                  "swim guitar line",
-		`restp<>Service`:                 "tots zebra lost",
-		`Authority=leeds`:                "guitar",
-		`Authority="Leeds City Council"`: "guitar",
-		`InternalId=` + store.RecordID(s.leeds.User, "guitar"): "guitar",
+		`Subject=care`:                      "tots zebra",
+		`Subject=nursery`:                   "tots zebra",
+		`Subject=creche`:                    "tots zebra",
+		`subject=leisure`:                   "swim",
+		`Subject=teens`:                     "swim guitar",
+		`Subject=unlisted`:                  "line",
+		`Subject any "swim care"`:           "swim tots zebra",
+		`ReferralCriteria=8`:                "swim",
+		`AccessChannel=9`:                   "swim",
+		`Language=EN`:                       "guitar",
+		`Flags=SchoolPickup`:                "zebra",
+		`Flags=WheelChairAccess`:            "tots zebra",
+		`Vacancies=true`:                    "tots",
+		`restp=Service`:                     "swim guitar line",
+		`restp<>Service`:                    "tots zebra lost",
+		`Authority=leeds`:                   "guitar",
+		`Authority="Leeds City Council"`:    "guitar",
+		`InternalId=` + s.id("guitar"):      "guitar",
 		`AgeRangeMin>-1`:                    "tots zebra swim",
 		`AgeRangeMin<1`:                     "tots",
 		`AgeRangeMin<=1 and AgeRangeMax>=2`: "tots zebra",
@@ -91,7 +91,7 @@ func TestIndexes(t *testing.T) {
 		`Location="S2 4ZZ" not Authority=NFSDPortal`:           "tots zebra swim",
 		`Location=LS1 not Authority=NFSDPortal`:                "guitar",
 		`Location="Norton, Sheffield"`:                         "tots zebra swim line",
-		`Location=Northtown and lessons`:                       "swim guitar",
+		`Location=Northtown and lessons`:                       "swim",
 		`geostr="53.797,-1.553`:                                "guitar line",
 		`lessons not Location=Leeds`:                           "swim",
 		`guitar or zebra and nursery`:                          "zebra",
@@ -107,7 +107,6 @@ func TestIndexes(t *testing.T) {
 	for radius, want := range map[string]string{"0": "tots", "0.88": "tots", "0.9": "tots swim", "1.1": "tots swim zebra", "1000": "tots swim zebra guitar"} {
 		s.finds(`Location="S2 4AN" not Authority=NFSDPortal`, want, "radius", radius)
 	}
-	s.finds("guitar", "guitar", "radius", "5")
 }
 
 func TestOrderAndPages(t *testing.T) {
@@ -139,7 +138,7 @@ func TestHitsFacetsAndPlaces(t *testing.T) {
 	t.Parallel()
 	s := directory(t)
 	response := s.Get(aggregatortest.SearchPath, aggregatortest.Searching(`Location="S2 3AN"`, append(aggregatortest.AllFacets, "sortKeys", "title")...)...)
-	id := store.RecordID(s.sheffield.User, "tots")
+	id := s.id("tots")
 	contains(t, response.Body, `<srw:searchRetrieveResponse xmlns:srw="http://www.loc.gov/zing/srw/">`, `<srw:records><srw:record><doc>`,
 		`<str name="aggregator.internal.id">`+id+`</str>`, `<arr name="repo_url_s"><str>/dpp/resource/`+id+`/stream/ECD</str></arr>`,
 		`<arr name="dc.title"><str>Little Tots Nursery</str></arr>`, `<str name="address.line1">12 Mill Lane</str>`, `<str name="address.postcode">S2 4AN</str>`,

@@ -184,6 +184,12 @@ func (s *site) decide(action aggregator.Action, id string) aggregator.Outcome {
 	return must(s.a.Decide(s.t.Context(), aggregator.Decision{Action: action, ID: id, By: "tester"}))(s.t)
 }
 
+// id returns the aggregator's identifier for the one record that has a DC.Identifier.
+func (s *site) id(identifier string) string {
+	s.t.Helper()
+	return must(must(s.a.View(s.t.Context()))(s.t).Find(identifier))(s.t)[0].ID
+}
+
 // finds checks which records a query selects, by DC.Identifier and in any order.
 func (s *site) finds(query, want string, parameters ...string) {
 	s.t.Helper()

@@ -111,7 +111,7 @@ func TestAccounts(t *testing.T) {
 	s.Upload(s.sheffield, document, aggregator.Unauthorised)
 	s.finds("*", "1")
 
-	path := "/dpp/resource/" + store.RecordID(old.User, "1") + "/stream/ECD"
+	path := "/dpp/resource/" + s.id("1") + "/stream/ECD"
 	same(t, "retrieval with a key", s.Get(path).Status, 200)
 	must(s.a.Revoke(t.Context(), store.RoleKey, "reader"))(t)
 	for _, s.Key = range []string{s.Key, "", s.leeds.Password} {

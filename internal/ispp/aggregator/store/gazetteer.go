@@ -43,7 +43,8 @@ func (s *Store) HasPositions(ctx context.Context) (has bool, err error) {
 func (s *Store) Places(ctx context.Context) ([]gazetteer.Entry, error) {
 	places, err := database.Collect(ctx, s.pool,
 		func(e *gazetteer.Entry) []any { return []any{&e.Code, &e.Town, &e.Region, &e.Country, &e.Lat, &e.Lon} },
-		`SELECT outcode, town, region, country, lat, lon FROM ispp.places JOIN ispp.positions ON code = outcode ORDER BY 1, 2, 3`)
+		// The LIMIT leaves one way to join them: a look-up for each place, and never a scan of every postcode.
+		`SELECT outcode, town, region, country, lat, lon FROM ispp.places, LATERAL (SELECT lat, lon FROM ispp.positions WHERE code = outcode LIMIT 1) centre`)
 	return places, wrap("read places", err)
 }
 

@@ -56,29 +56,28 @@ type Match struct {
 	Reviewed bool
 }
 
-// RecordID returns the aggregator's identifier for a source's DC.Identifier. Being a hash, it is the
-// same on every copy of the server, and in a database that has been loaded afresh.
-func RecordID(source, identifier string) string {
-	sum := sha256.Sum256([]byte(source + "\x00" + identifier))
+// RecordID returns the aggregator's identifier for a source's DC.Identifier, which cannot be worked back from it.
+func (s *Store) RecordID(source, identifier string) string {
+	sum := sha256.Sum256([]byte(s.salt + "\x00" + source + "\x00" + identifier))
 	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:15]))
 }
 
 // Summary is an encoded ispp.Summary. It is small, and costs the garbage collector nothing to keep.
 type Summary []byte
 
-var summaryEncoding, errSummaryEncoding = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+// Only options out of range make these fail. Decoding takes all that encoding gives, since one
+// summary that could not be read would stop every copy of the server.
+var (
+	summaryEncoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+	summaryDecoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: ispp.MaxBytes}.DecMode()
+)
 
 // Summarise encodes a summary.
-func Summarise(summary *ispp.Summary) (Summary, error) {
-	if errSummaryEncoding != nil {
-		return nil, errSummaryEncoding
-	}
-	return summaryEncoding.Marshal(summary)
-}
+func Summarise(summary *ispp.Summary) (Summary, error) { return summaryEncoding.Marshal(summary) }
 
 // Decode returns the summary that was encoded.
 func (s Summary) Decode() (summary ispp.Summary, err error) {
-	err = cbor.Unmarshal(s, &summary)
+	err = summaryDecoding.Unmarshal(s, &summary)
 	return summary, wrap("decode a stored summary", err)
 }
 

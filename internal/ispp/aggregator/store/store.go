@@ -26,6 +26,7 @@ const byIndex = `SET enable_seqscan = off; SET enable_sort = off`
 // Store is a pool of connections to the database.
 type Store struct {
 	pool    *pgxpool.Pool
+	salt    string
 	waiting sync.Mutex
 }
 
@@ -35,7 +36,12 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{pool: pool}, nil
+	s := &Store{pool: pool}
+	if err := pool.QueryRow(ctx, `SELECT salt FROM ispp.salt`).Scan(&s.salt); err != nil {
+		pool.Close()
+		return nil, wrap("open the aggregator's tables", err)
+	}
+	return s, nil
 }
 
 // Close waits for the connections in use, and closes them all.

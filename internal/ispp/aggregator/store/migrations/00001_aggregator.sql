@@ -9,6 +9,10 @@ CREATE TABLE ispp.versions (
 );
 INSERT INTO ispp.versions VALUES (1, 1, 1);
 
+-- One row: the secret in records' IDs. A DC.Identifier may spell out a withheld address, which could be found by trying guesses against a plain hash.
+CREATE TABLE ispp.salt (salt text NOT NULL);
+INSERT INTO ispp.salt VALUES (gen_random_uuid());
+
 -- Sources and readers' keys. A row is never deleted, and a revoked one has no secret.
 CREATE TABLE ispp.accounts (
     role        text NOT NULL CHECK (role IN ('source', 'key')),
@@ -20,7 +24,7 @@ CREATE TABLE ispp.accounts (
 CREATE UNIQUE INDEX accounts_name ON ispp.accounts (role, lower(name));
 
 CREATE TABLE ispp.records (
-    -- A hash of the source and DC.Identifier, so this is the key of both.
+    -- A salted hash of the source and DC.Identifier, so this is the key of both.
     id             text COLLATE "C" PRIMARY KEY,
     source         text NOT NULL,
     kind           text NOT NULL CHECK (kind IN ('ECD', 'FSD')),
