@@ -87,11 +87,7 @@ func (s site) copy() *site {
 	t := s.t
 	t.Helper()
 	s.log = &logBuffer{}
-	level := slog.LevelDebug
-	if _, isBenchmark := t.(*testing.B); isBenchmark {
-		level = slog.LevelInfo
-	}
-	logger := slog.New(slog.NewTextHandler(s.log, &slog.HandlerOptions{Level: level}))
+	logger := slog.New(slog.NewTextHandler(s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	options := aggregator.Options{DatabaseURL: s.database, Rules: s.settings.Duplicates, Logger: logger}
 	s.a = must(aggregator.Open(t.Context(), options))(t)
 	options.Serving = true
