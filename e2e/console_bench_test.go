@@ -39,7 +39,7 @@ func BenchmarkConsole(b *testing.B) {
 	everyday := func(run string) [][2]string {
 		return [][2]string{
 			{"overview", "/"}, {"runs", "/runs"}, {"run", "/runs/" + run}, {"review", "/review"}, {"problems", "/problems"},
-			{"cause", "/cause?kind=error&entity=student&field=email&code=invalid_email"}, {"trainees", "/find"},
+			{"cause", "/cause?kind=error&entity=student&field=email&code=invalid_email"}, {"trainees", "/find"}, {"in-step", "/find?condition=in_step"},
 			{"search", "/find?q=" + someone.Values["first_names"][:1]}, {"search-sid", "/find?q=" + someone.SID}, {"trainee", "/record?sid=" + someone.SID},
 		}
 	}

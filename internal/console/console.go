@@ -138,16 +138,11 @@ func (c *console) show(role web.Role, build func(*http.Request) (page, error)) h
 }
 
 func (c *console) render(w http.ResponseWriter, r *http.Request, p page) error {
-	trays, err := c.ledger.Trays(r.Context())
+	proposed, err := c.ledger.Proposing(r.Context())
 	if err != nil {
 		return err
 	}
-	review := web.NavItem{Text: "Review", Path: "/review"}
-	for _, tray := range trays {
-		if tray.Tray != ledger.TrayRejected {
-			review.Count += tray.Count
-		}
-	}
+	review := web.NavItem{Text: "Review", Path: "/review", Count: proposed}
 	nav := []web.NavItem{
 		{Text: "Overview", Path: "/"}, {Text: "Runs", Path: "/runs"}, review, {Text: "Problems", Path: "/problems"},
 		{Text: record.Capitalise(c.wording.Subjects), Path: "/find"},

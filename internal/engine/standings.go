@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"strings"
 	"time"
@@ -10,6 +11,9 @@ import (
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/report"
 )
+
+// mostSearched is how many characters can find a subject. They must fit an index, even if they are in error.
+const mostSearched = 300
 
 // Look previews a plan, and keeps the result for the console. It sends nothing.
 func (e *Engine) Look(ctx context.Context, request record.Request) error {
@@ -44,11 +48,11 @@ func (e *Engine) standings(s *survey, plan record.Plan) []record.Standing {
 		}
 		root := f.rootOf(subject)
 		standing.Name, standing.Seen = report.Printable(e.Return.Title(root)), seenOf(subject)
-		words := []string{standing.Name, subject.SID}
+		words := []string{subject.SID, standing.Name}
 		for _, field := range f.wording.SearchFields {
 			words = append(words, root.Values[field])
 		}
-		standing.Search = strings.Join(record.SearchWords(strings.Join(words, " ")), " ")
+		standing.Search = fmt.Sprintf("%.*s", mostSearched, strings.Join(record.SearchWords(strings.Join(words, " ")), " "))
 		standings = append(standings, standing)
 	}
 	if len(s.SIDs) > 0 {

@@ -47,7 +47,7 @@ func (l *Ledger) PreviewStates(ctx context.Context, period record.Period) (state
 	err = l.pool.QueryRow(ctx, `
 		SELECT coalesce(json_object_agg(state, n), '{}') FROM (
 			SELECT state, count(*) AS n FROM (
-				SELECT unnest(states) AS state FROM lodge.standings WHERE scope_id = $1 AND period = $2 AND states IS NOT NULL
+				SELECT unnest(states) AS state FROM lodge.standings WHERE scope_id = $1 AND period = $2 AND previewed
 			) AS changes GROUP BY state) AS states`, l.id, period).Scan(&states)
 	return states, wrap("count changes", err)
 }
@@ -55,7 +55,7 @@ func (l *Ledger) PreviewStates(ctx context.Context, period record.Period) (state
 // PreviewChanges is ChangesIn for a period's preview.
 func (l *Ledger) PreviewChanges(ctx context.Context, period record.Period, states []record.State, window Window) (changes []record.Change, err error) {
 	subjects, err := collect(ctx, l.pool, single[[]record.Change], `
-		SELECT changes FROM lodge.standings WHERE scope_id = $1 AND period = $2 AND states IS NOT NULL AND states && $3
+		SELECT changes FROM lodge.standings WHERE scope_id = $1 AND period = $2 AND previewed AND states && $3
 		ORDER BY sid OFFSET $4 LIMIT $5`, l.id, period, states, window.Offset, window.Limit)
 	for _, all := range subjects {
 		changes = append(changes, slices.DeleteFunc(record.Leading(l.Root, all), func(c record.Change) bool { return !slices.Contains(states, c.State) })...)
@@ -84,15 +84,16 @@ type Offer struct {
 }
 
 // offers takes the irreversible kinds as $2.
-const offers = `offers AS (
-	SELECT DISTINCT ON (p.id) p.id, p.period, p.sid, p.expires_at, c.run_id, c.subject_id,
+const offers = `live AS MATERIALIZED (
+	SELECT id, started_at FROM lodge.runs WHERE scope_id = $1 AND successor IS NULL AND (state IN ` + unfinished + ` OR state = 'completed')
+), offers AS (
+	SELECT DISTINCT ON (p.id COLLATE "C") p.id, p.period, p.sid COLLATE "C" AS sid, p.expires_at, c.run_id, c.subject_id,
 		CASE WHEN p.state = 'rejected' THEN 'rejected' WHEN p.kind = ANY ($2) THEN 'irreversible' WHEN p.flags <> '{}' THEN 'flagged' ELSE 'routine' END AS tray
-	FROM lodge.runs r
-	JOIN lodge.changes c ON c.run_id = r.id AND c.fingerprint <> ''
-	JOIN lodge.proposals p ON p.id = c.id AND p.open AND p.state = c.state AND p.flags IS NOT DISTINCT FROM c.flags
-	WHERE r.scope_id = $1 AND r.successor IS NULL AND (r.state IN ` + unfinished + ` OR r.state = 'completed')
-		AND (p.state = 'rejected' OR p.state = 'proposed' AND p.expires_at > now())
-	ORDER BY p.id, r.started_at DESC)`
+	FROM lodge.changes c JOIN live r ON r.id = c.run_id
+	JOIN lodge.proposals p ON p.id = c.id AND p.scope_id = $1 AND p.open AND p.flags IS NOT DISTINCT FROM c.flags
+	WHERE c.run_id = ANY (ARRAY(SELECT id FROM live)) AND c.fingerprint <> ''
+		AND (p.state = 'rejected' AND c.state = 'rejected' OR p.state = 'proposed' AND c.state = 'proposed' AND p.expires_at > now())
+	ORDER BY p.id COLLATE "C", r.started_at DESC)`
 
 // TrayCount is how many proposals of a period are in a tray.
 type TrayCount struct {
@@ -106,6 +107,15 @@ func (l *Ledger) Trays(ctx context.Context) ([]TrayCount, error) {
 	counts, err := collect(ctx, l.pool, func(t *TrayCount) []any { return []any{&t.Period, &t.Tray, &t.Count} },
 		`WITH `+offers+` SELECT period, tray, count(*) FROM offers GROUP BY period, tray`, l.id, record.IrreversibleKinds)
 	return counts, wrap("count proposals", err)
+}
+
+// Proposing counts the proposals that runs are waiting on. It is quicker than Trays, and may for a
+// moment include one that has just expired or been answered through another run.
+func (l *Ledger) Proposing(ctx context.Context) (n int, err error) {
+	err = l.pool.QueryRow(ctx, `
+		SELECT count(DISTINCT id COLLATE "C") FROM lodge.changes WHERE fingerprint <> '' AND state = 'proposed'
+		AND run_id = ANY (ARRAY(SELECT id FROM lodge.runs WHERE scope_id = $1 AND state IN `+unfinished+`))`, l.id).Scan(&n)
+	return n, wrap("count proposals", err)
 }
 
 // Offers lists a tray's proposals, by period and SID.

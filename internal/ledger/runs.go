@@ -235,7 +235,9 @@ func (l *Ledger) Rest(ctx context.Context, id string) (untilExpiry time.Duration
 		}
 		return tx.QueryRow(ctx, `
 			WITH rested AS (
-				UPDATE lodge.runs SET state = $3, rests = rests + 1, finished_at = CASE WHEN $3 = 'completed' THEN now() END
+				UPDATE lodge.runs SET state = $3, rests = rests + 1, finished_at = CASE WHEN $3 = 'completed' THEN now() END,
+					unconfirmed = (SELECT ids FROM coalesce((SELECT array_agg(DISTINCT subject_id) FROM lodge.changes
+						WHERE run_id = $2 AND state <> 'confirmed'), '{}') AS ids WHERE cardinality(ids) <= 1000)
 				WHERE scope_id = $1 AND id = $2 AND state IN ('running', 'awaiting_approval')
 			)
 			SELECT coalesce(min(p.expires_at) - now(), '0') FROM lodge.changes c JOIN lodge.proposals p USING (id)

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/lodge/lodge/internal/record"
@@ -11,18 +12,23 @@ import (
 type Window struct{ Offset, Limit int }
 
 // outstanding is the changes that runs have yet to make, or could not, with their subjects' standings.
-// A proposal that another run carried out is done.
-const outstanding = `outstanding AS (
-	SELECT st.period, st.sid, st.states IS NOT NULL AS previewed, st.held, c.run_id, c.seq, c.entity, c.key, c.state, c.fingerprint, c.code, c.message, c.problems
-	FROM lodge.changes c JOIN lodge.standings st USING (run_id, subject_id)
-	WHERE st.scope_id = $1 AND c.state NOT IN ('confirmed', 'rejected') AND c.code <> 'sent_by_another_run'
-		AND c.run_id = ANY (ARRAY(SELECT DISTINCT run_id FROM lodge.standings WHERE scope_id = $1 AND run_id IS NOT NULL)))`
+// A proposal that another run carried out is done. OFFSET 0 keeps each subquery a look-up by key.
+const outstanding = `speakers AS MATERIALIZED (
+	SELECT id, unconfirmed FROM lodge.runs r
+	WHERE scope_id = $1 AND EXISTS (SELECT FROM lodge.standings WHERE scope_id = $1 AND run_id = r.id OFFSET 0)
+), outstanding AS (
+	SELECT st.period, st.sid, st.previewed, st.held, c.seq, c.entity, c.key, c.state, c.fingerprint, c.code, c.message, c.problems
+	FROM (
+		SELECT c.* FROM speakers r, LATERAL (SELECT * FROM lodge.changes WHERE run_id = r.id AND subject_id = ANY (r.unconfirmed) OFFSET 0) AS c
+		UNION ALL SELECT * FROM lodge.changes WHERE run_id = ANY (ARRAY(SELECT id FROM speakers WHERE unconfirmed IS NULL))
+	) AS c JOIN lodge.standings st USING (run_id, subject_id)
+	WHERE st.scope_id = $1 AND c.state NOT IN ('confirmed', 'rejected') AND c.code <> 'sent_by_another_run')`
 
 // conditions is the subjects that are not in step. After a preview, a run speaks only for its proposals and refusals.
 const conditions = outstanding + `, conditions AS (
 	SELECT period, sid, CASE WHEN bool_or(wrong) THEN 'in_error' ELSE 'waiting' END AS condition FROM (
 		SELECT period, sid, true AS wrong FROM lodge.findings WHERE scope_id = $1 AND kind = 'error'
-		UNION ALL SELECT period, sid, false FROM lodge.standings WHERE scope_id = $1 AND states IS NOT NULL AND waiting
+		UNION ALL SELECT period, sid, false FROM lodge.standings WHERE scope_id = $1 AND previewed AND waiting
 		UNION ALL SELECT period, sid, state = 'refused' FROM outstanding WHERE state = 'refused' OR fingerprint <> '' OR NOT previewed
 	) AS troubles WHERE sid <> '' GROUP BY period, sid)`
 
@@ -50,10 +56,25 @@ func (l *Ledger) Census(ctx context.Context) (map[record.Period]map[record.Condi
 }
 
 // Condition sums up one subject.
-func (l *Ledger) Condition(ctx context.Context, period record.Period, sid string) (condition record.Condition, err error) {
-	err = l.pool.QueryRow(ctx, `WITH `+conditions+` SELECT coalesce((SELECT condition FROM conditions WHERE period = $2 AND sid = $3), 'in_step')`,
-		l.id, period, sid).Scan(&condition)
-	return condition, wrap("load condition", err)
+func (l *Ledger) Condition(ctx context.Context, period record.Period, sid string) (record.Condition, error) {
+	one := []Listed{{SID: sid, Period: period}}
+	err := l.addConditions(ctx, one)
+	return one[0].Condition, err
+}
+
+func (l *Ledger) addConditions(ctx context.Context, subjects []Listed) error {
+	sids := make([]string, len(subjects))
+	for i := range subjects {
+		sids[i], subjects[i].Condition = subjects[i].SID, record.InStep
+	}
+	troubled, err := collect(ctx, l.pool, func(s *Listed) []any { return []any{&s.SID, &s.Period, &s.Condition} },
+		`WITH `+conditions+` SELECT sid, period, condition FROM conditions WHERE sid = ANY ($2)`, l.id, sids)
+	for _, t := range troubled {
+		if i := slices.Index(sids, t.SID); subjects[i].Period == t.Period {
+			subjects[i].Condition = t.Condition
+		}
+	}
+	return wrap("load conditions", err)
 }
 
 // Query picks subjects.
@@ -62,7 +83,7 @@ type Query struct {
 	// Text is words that must all occur, or else exactly a remote ID or one of the Facts.
 	Text  string
 	Facts []string
-	// Condition is empty for any.
+	// Condition is the one that they have in Period, and empty for any.
 	Condition record.Condition
 	// AllPeriods finds each subject once, in the latest period that has it.
 	AllPeriods bool
@@ -82,24 +103,24 @@ func (l *Ledger) Find(ctx context.Context, q Query, window Window) (found []List
 	for _, word := range record.SearchWords(q.Text) {
 		patterns = append(patterns, "%"+word+"%")
 	}
-	found, err = collect(ctx, l.pool, func(s *Listed) []any { return []any{&s.SID, &s.Name, &s.Period, &s.Condition, &s.Facts, &total} }, `
+	found, err = collect(ctx, l.pool, func(s *Listed) []any { return []any{&s.SID, &s.Name, &s.Period, &s.Facts, &total} }, `
 		WITH `+conditions+`, exact AS (
 			SELECT sid FROM lodge.subjects WHERE scope_id = $1 AND $4 <> '' AND $4 !~ '\s'
 				AND (remote_id = $4 OR sid = $4 OR facts @> ANY (ARRAY(SELECT jsonb_build_object(fact, $4::text) FROM unnest($6::text[]) AS fact)))
-		), matching AS (
-			SELECT DISTINCT ON (sid) sid, period FROM lodge.standings
-			WHERE scope_id = $1 AND sid <> '' AND ($3 OR period = $2) AND ($4 = '' OR search LIKE ALL ($5) OR sid IN (SELECT sid FROM exact))
-			ORDER BY sid, period DESC
 		), page AS (
-			SELECT sid, period, coalesce(condition, 'in_step') AS condition, count(*) OVER () AS total
-			FROM matching LEFT JOIN conditions USING (period, sid) WHERE $7 IN ('', coalesce(condition, 'in_step'))
-			ORDER BY sid OFFSET $8 LIMIT $9
+			SELECT sid, max(period) AS period, count(*) OVER () AS total FROM lodge.standings
+			WHERE scope_id = $1 AND sid <> '' AND ($3 OR period = $2) AND ($4 = '' OR search LIKE ALL ($5) OR sid = ANY (ARRAY(SELECT sid FROM exact)))
+				AND ($7 = '' OR (sid IN (SELECT sid FROM conditions WHERE period = $2 AND $7 IN (condition, 'in_step'))) = ($7 <> 'in_step'))
+			GROUP BY sid ORDER BY sid OFFSET $8 LIMIT $9
 		)
-		SELECT sid, (SELECT name FROM lodge.standings st WHERE (st.scope_id, st.sid, st.period) = ($1, page.sid, page.period)), period, condition,
+		SELECT sid, (SELECT name FROM lodge.standings st WHERE (st.scope_id, st.sid, st.period) = ($1, page.sid, page.period)), period,
 			(SELECT facts FROM lodge.subjects s WHERE (s.scope_id, s.sid) = ($1, page.sid)), total
 		FROM page ORDER BY sid`,
 		l.id, q.Period, q.AllPeriods, strings.TrimSpace(q.Text), patterns, q.Facts, q.Condition, window.Offset, window.Limit)
-	return found, total, wrap("find subjects", err)
+	if err != nil {
+		return nil, 0, wrap("find subjects", err)
+	}
+	return found, total, l.addConditions(ctx, found)
 }
 
 // Stood is a subject's standing in one period.
@@ -115,7 +136,7 @@ type Stood struct {
 func (l *Ledger) Standings(ctx context.Context, sid string) ([]Stood, error) {
 	standings, err := collect(ctx, l.pool, func(s *Stood) []any {
 		return []any{&s.SID, &s.Period, &s.Name, &s.Seen, &s.Changes, &s.Run, &s.Previewed}
-	}, `SELECT sid, period, name, seen, changes, coalesce(run_id, ''), states IS NOT NULL
+	}, `SELECT sid, period, name, seen, changes, coalesce(run_id, ''), previewed
 		FROM lodge.standings WHERE scope_id = $1 AND sid = $2 AND sid <> '' ORDER BY period DESC`, l.id, sid)
 	return standings, wrap("load standings", err)
 }

@@ -26,14 +26,15 @@ CREATE TABLE lodge.standings (
     held       boolean NOT NULL,
     -- A preview's changes and their states. Waiting is set if one is not already with a run.
     states     text[],
+    previewed  boolean NOT NULL GENERATED ALWAYS AS (states IS NOT NULL) STORED,
     waiting    boolean NOT NULL,
     changes    json,
     -- The source's and the register's values. Null if submitted data already says it all.
     seen       json,
-    PRIMARY KEY (scope_id, sid, period)
+    PRIMARY KEY (scope_id, sid, period) INCLUDE (search)
 );
-CREATE INDEX ON lodge.standings (scope_id, run_id) WHERE run_id IS NOT NULL;
-CREATE INDEX ON lodge.standings (scope_id, period, sid) WHERE states IS NOT NULL;
+CREATE INDEX ON lodge.standings (scope_id, run_id, subject_id) INCLUDE (period, sid, held, previewed) WHERE run_id IS NOT NULL;
+CREATE INDEX ON lodge.standings (scope_id, period, sid) INCLUDE (waiting) WHERE previewed;
 
 -- What that look found for a person to put right. Those with no SID concern the source or register as a whole.
 CREATE TABLE lodge.findings (
@@ -50,3 +51,7 @@ CREATE TABLE lodge.findings (
 );
 
 CREATE INDEX ON lodge.changes (run_id) WHERE fingerprint <> '';
+
+-- The subjects that had a change not yet confirmed when the run last came to rest, if they were few.
+-- No other can come to have one, so pages need not read the rest of a large run's changes.
+ALTER TABLE lodge.runs ADD COLUMN unconfirmed bigint[];
