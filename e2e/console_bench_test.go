@@ -70,7 +70,7 @@ func BenchmarkConsole(b *testing.B) {
 	w.Must(w.Engine.Look(b.Context(), whole))
 	measure("year", append(everyday(last), [][2]string{
 		{"first-run", "/runs/" + first}, {"plan", "/plan"}, {"override", "/override?entity=student&field=nationality&sid=" + someone.SID},
-		{"sign-off", "/reports"}, {"census", "/reports/census"}, {"performance", "/reports/performance"}, {"trns", "/reports/trns"}, {"website", "/reports/website"},
+		{"sign-off", "/reports"}, {"census", "/reports/census"}, {"performance", "/reports/performance"}, {"trns", "/reports/trns"}, {"census-later-rows", "/reports/census?headcounts=2"}, {"website", "/reports/website"},
 	}...)...)
 
 	// A broken export: every trainee is in error, and has lost a placement.

@@ -138,11 +138,14 @@ func (c *console) show(role web.Role, build func(*http.Request) (page, error)) h
 }
 
 func (c *console) render(w http.ResponseWriter, r *http.Request, p page) error {
-	proposed, err := c.ledger.Proposing(r.Context())
+	proposing, err := c.ledger.Proposing(r.Context())
 	if err != nil {
 		return err
 	}
-	review := web.NavItem{Text: "Review", Path: "/review", Count: proposed}
+	review := web.NavItem{Text: "Review", Path: "/review"}
+	for _, n := range proposing {
+		review.Count += n
+	}
 	nav := []web.NavItem{
 		{Text: "Overview", Path: "/"}, {Text: "Runs", Path: "/runs"}, review, {Text: "Problems", Path: "/problems"},
 		{Text: record.Capitalise(c.wording.Subjects), Path: "/find"},

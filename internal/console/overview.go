@@ -41,7 +41,7 @@ type need struct {
 type outlook struct {
 	census     map[record.Period]map[record.Condition]int
 	causes     []ledger.CauseCount
-	trays      []ledger.TrayCount
+	proposing  map[record.Period]int
 	unfinished []ledger.Run
 	schedules  []app.Schedule
 	// schedulesErr is set if Temporal could not say.
@@ -59,7 +59,7 @@ func (c *console) outlookOf(ctx context.Context) (*outlook, error) {
 	})
 	group.Go(func() (err error) { o.census, err = c.ledger.Census(ctx); return err })
 	group.Go(func() (err error) { o.causes, err = c.ledger.Causes(ctx); return err })
-	group.Go(func() (err error) { o.trays, err = c.ledger.Trays(ctx); return err })
+	group.Go(func() (err error) { o.proposing, err = c.ledger.Proposing(ctx); return err })
 	group.Go(func() (err error) { o.unfinished, err = c.ledger.Runs(ctx, 0); return err })
 	return o, group.Wait()
 }
@@ -137,13 +137,7 @@ func (c *console) needs(ctx context.Context, o *outlook, view *periodView) (need
 			needs = append(needs, need{t, plural(n, one, many), link})
 		}
 	}
-	proposed := 0
-	for _, tray := range o.trays {
-		if tray.Period == period && tray.Tray != ledger.TrayRejected {
-			proposed += tray.Count
-		}
-	}
-	add(proposed, tag{"Review", "warn"}, "change needs approval", "changes need approval", "/review")
+	add(o.proposing[period], tag{"Review", "warn"}, "change needs approval", "changes need approval", "/review")
 
 	kinds := map[record.FindingKind]int{}
 	for _, cause := range o.causes {
@@ -161,8 +155,9 @@ func (c *console) needs(ctx context.Context, o *outlook, view *periodView) (need
 	if c.wording.ToDo == "" {
 		return needs, nil
 	}
-	toDo, err := c.app.LastReport(ctx, period, c.wording.ToDo)
-	if toDo != nil && !toDo.Ready {
+	excerpt, err := c.app.Engine.LastExcerpt(ctx, period, c.wording.ToDo)
+	if excerpt != nil && !excerpt.Document.Ready {
+		toDo := excerpt.Document
 		needs = append(needs, need{tag{"By hand", "info"}, toDo.Title + ", as of " + timeText(toDo.MadeAt), reportLink(toDo.Name, period)})
 	}
 	return needs, err

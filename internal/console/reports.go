@@ -3,14 +3,12 @@ package console
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/report"
 )
-
-// rowsPerPage is what anyone would print of one table. The workbook has them all.
-const rowsPerPage = 200
 
 type topicView struct {
 	Title, Link string
@@ -93,10 +91,13 @@ func (c *console) report(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	data := reportPage{scope: s, Job: c.jobs.state(jobKey{reports: true, period: s.Period}), Export: reportLink(topic.Name+"/export", s.Period)}
-	if data.Document, err = c.app.LastReport(r.Context(), s.Period, topic.Name); err != nil {
+	excerpt, err := c.excerptOf(r, s.Period, topic.Name)
+	if err != nil {
 		return page{}, err
 	}
-	if document := data.Document; document != nil {
+	if excerpt != nil {
+		document := excerpt.Document
+		data.Document = document
 		if due, err := time.Parse(time.DateOnly, document.Due); err == nil {
 			data.Due = describeDeadline(report.Deadline{Due: due})
 		}
@@ -104,9 +105,9 @@ func (c *console) report(r *http.Request) (page, error) {
 		for _, section := range document.Sections {
 			switch {
 			case len(section.Rows) > 0 && section.Blocking:
-				data.Sections = append(data.Sections, describeSection(r, s.Period, section))
+				data.Sections = append(data.Sections, describeSection(r, s.Period, section, excerpt.Sizes[section.Name]))
 			case len(section.Rows) > 0:
-				figures = append(figures, describeSection(r, s.Period, section))
+				figures = append(figures, describeSection(r, s.Period, section, excerpt.Sizes[section.Name]))
 			case section.Blocking:
 				data.Clear = append(data.Clear, section.Title)
 			}
@@ -117,10 +118,23 @@ func (c *console) report(r *http.Request) (page, error) {
 	return page{template: "report", title: topic.Title, section: "/reports", data: data}, nil
 }
 
-func describeSection(r *http.Request, period record.Period, section *report.Section) sectionView {
-	view := sectionView{Section: section, Pager: newPager(r, section.Name, rowsPerPage, section.Title)}
+// excerptOf has every row only if the request is for a later page of a section. It is nil if the report has never been made.
+func (c *console) excerptOf(r *http.Request, period record.Period, topic string) (*report.Excerpt, error) {
+	excerpt, err := c.app.Engine.LastExcerpt(r.Context(), period, topic)
+	if excerpt == nil || !slices.ContainsFunc(excerpt.Document.Sections, func(s *report.Section) bool { return r.Form.Has(s.Name) }) {
+		return excerpt, err
+	}
+	whole, err := c.app.LastReport(r.Context(), period, topic)
+	if whole == nil {
+		return nil, err
+	}
+	return &report.Excerpt{Document: whole, Sizes: whole.Excerpt().Sizes}, nil
+}
+
+func describeSection(r *http.Request, period record.Period, section *report.Section, size int) sectionView {
+	view := sectionView{Section: section, Pager: newPager(r, section.Name, report.ExcerptRows, section.Title)}
 	section.Advice = report.WithoutCommands(section.Advice)
-	for _, row := range section.Rows[view.Pager.within(len(section.Rows)).Offset:view.Pager.Last] {
+	for _, row := range section.Rows[view.Pager.within(size).Offset:view.Pager.Last] {
 		cells := make([]cell, len(row))
 		for i, text := range row {
 			cells[i] = cell{Text: report.Printable(report.WithoutCommands(text)), Count: section.Columns[i].Kind == report.CountColumn}

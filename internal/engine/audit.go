@@ -56,6 +56,9 @@ func (e *Engine) Reports(ctx context.Context, period record.Period) ([]*report.D
 		if err := e.Ledger.SaveSnapshot(ctx, period, snapshotName(document.Name), document, len(s.Forgotten)); err != nil {
 			return nil, err
 		}
+		if err := e.Ledger.SaveSnapshot(ctx, period, excerptName(document.Name), document.Excerpt(), len(s.Forgotten)); err != nil {
+			return nil, err
+		}
 	}
 	return documents, nil
 }
@@ -68,5 +71,16 @@ func (e *Engine) LastReport(ctx context.Context, period record.Period, topic str
 	}
 	return &document, nil
 }
+
+// LastExcerpt is LastReport for the first rows of each section.
+func (e *Engine) LastExcerpt(ctx context.Context, period record.Period, topic string) (*report.Excerpt, error) {
+	var excerpt report.Excerpt
+	if found, err := e.Ledger.Snapshot(ctx, period, excerptName(topic), &excerpt); !found {
+		return nil, err
+	}
+	return &excerpt, nil
+}
+
+func excerptName(topic string) string { return topic + " excerpt" }
 
 func snapshotName(topic string) string { return topic + " report" }

@@ -111,11 +111,13 @@ func (l *Ledger) Trays(ctx context.Context) ([]TrayCount, error) {
 
 // Proposing counts the proposals that runs are waiting on. It is quicker than Trays, and may for a
 // moment include one that has just expired or been answered through another run.
-func (l *Ledger) Proposing(ctx context.Context) (n int, err error) {
+func (l *Ledger) Proposing(ctx context.Context) (byPeriod map[record.Period]int, err error) {
 	err = l.pool.QueryRow(ctx, `
-		SELECT count(DISTINCT id COLLATE "C") FROM lodge.changes WHERE fingerprint <> '' AND state = 'proposed'
-		AND run_id = ANY (ARRAY(SELECT id FROM lodge.runs WHERE scope_id = $1 AND state IN `+unfinished+`))`, l.id).Scan(&n)
-	return n, wrap("count proposals", err)
+		WITH waiting AS MATERIALIZED (SELECT period, array_agg(id) AS runs FROM lodge.runs WHERE scope_id = $1 AND state IN `+unfinished+` GROUP BY period)
+		SELECT coalesce(json_object_agg(period, (
+			SELECT count(DISTINCT id COLLATE "C") FROM lodge.changes WHERE run_id = ANY (runs) AND fingerprint <> '' AND state = 'proposed')), '{}')
+		FROM waiting`, l.id).Scan(&byPeriod)
+	return byPeriod, wrap("count proposals", err)
 }
 
 // Offers lists a tray's proposals, by period and SID.
