@@ -9,7 +9,7 @@ import (
 
 // Night is one firing of a schedule.
 type Night struct {
-	Period record.Period `json:"period"`
+	Period record.Period `json:"period,omitzero"`
 	// Due is when it should have fired, which may be long before a worker hears of it.
 	Due time.Time `json:"due"`
 }

@@ -37,6 +37,7 @@ type Config struct {
 	Schedule         Schedule
 	Notify           notify.Settings
 	Register         Register
+	ISPP             ISPP
 	Console          Site
 	Aggregator       Aggregator
 }
@@ -122,17 +123,27 @@ func load(path string, needsReturn bool) (*Config, error) {
 	} else if missing != nil {
 		return nil, fmt.Errorf("%s is not set in %s: set it to %s", missing.key, path, missing.meaning)
 	}
-	if err := cmp.Or(config.Register.Source.resolve(), config.resolveUnattended()); err != nil {
+	if err := cmp.Or(resolveTables(config.tables()), config.ISPP.resolve(), config.resolveUnattended()); err != nil {
 		return nil, err
 	}
+	config.Institution = cmp.Or(config.Institution, config.ISPP.Username)
 	config.Register.Institution = config.Institution
+	config.ISPP.File, config.ISPP.Institution = config.Register.File, config.Institution
 	return config, nil
 }
 
 // requirement is a setting that has no default.
 type requirement struct{ key, meaning string }
 
+// HasRegister reports whether the Register return is set up, or is all that could be meant.
+func (c *Config) HasRegister() bool {
+	return c.Register.URL != "" || !c.Register.Source.Trainees.IsZero() || !c.HasISPP()
+}
+
 func (c *Config) missing() *requirement {
+	if missing := c.ISPP.missing(); c.HasISPP() && missing != nil || !c.HasRegister() {
+		return missing
+	}
 	switch {
 	case c.Institution == "":
 		return &requirement{"institution", "a short name that will not change, such as example-university"}
@@ -149,19 +160,23 @@ type namedSpec struct {
 	key     string
 	spec    *source.Spec
 	mapping *extract.Mapping
+	// database is the URL that its query runs in.
+	database *string
 }
 
-func (s *Source) specs() []namedSpec {
-	return []namedSpec{
-		{"register.source.trainees", &s.Trainees, &s.Mappings.Trainees},
-		{"register.source.degrees", &s.Degrees, &s.Mappings.Degrees},
-		{"register.source.placements", &s.Placements, &s.Mappings.Placements},
-	}
+// tables lists the tables of every return.
+func (c *Config) tables() []namedSpec {
+	s := &c.Register.Source
+	return append([]namedSpec{
+		{"register.source.trainees", &s.Trainees, &s.Mappings.Trainees, &s.URL},
+		{"register.source.degrees", &s.Degrees, &s.Mappings.Degrees, &s.URL},
+		{"register.source.placements", &s.Placements, &s.Mappings.Placements, &s.URL},
+	}, c.ISPP.Source.tables()...)
 }
 
-// resolve leaves each table with one source that can be read.
-func (s *Source) resolve() error {
-	for _, table := range s.specs() {
+// resolveTables leaves each table with one source that can be read.
+func resolveTables(tables []namedSpec) error {
+	for _, table := range tables {
 		// The environment overrides the file, even where one gives a query and the other a file.
 		switch file, query := inEnvironment(table.key+".file"), inEnvironment(table.key+".query"); {
 		case file && !query:
@@ -176,8 +191,9 @@ func (s *Source) resolve() error {
 			return fmt.Errorf("%s has a sheet but no file: set %s.file to the workbook, or remove the sheet", table.key, table.key)
 		case table.spec.IsZero() && len(table.mapping.Columns) > 0:
 			return fmt.Errorf("%s has columns but no source: give it a file or a query", table.key)
-		case table.spec.Query != "" && s.URL == "":
-			return fmt.Errorf("%s.query needs a database to run in: set register.source.url to a URL such as %s", table.key, exampleDatabaseURL)
+		case table.spec.Query != "" && *table.database == "":
+			return fmt.Errorf("%s.query needs a database to run in: set %s.url to a URL such as %s",
+				table.key, table.key[:strings.LastIndex(table.key, ".")], exampleDatabaseURL)
 		}
 	}
 	return nil

@@ -124,6 +124,9 @@ func (w *walker) unknown(prefix, name string) error {
 	if key == "register.token" {
 		return errors.New("register.token is not a setting: put the token in the file named by register.token_file, or in " + TokenVariable)
 	}
+	if key == "ispp.password" {
+		return errors.New("ispp.password is not a setting: put the password in the file named by ispp.password_file, or in " + PasswordVariable)
+	}
 	sibling, likely := source.Nearest(name, w.children(prefix))
 	nearest := prefix + sibling
 	// A correct name in the wrong section is a slip of indentation.

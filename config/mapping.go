@@ -21,7 +21,7 @@ type structure struct {
 // structures lists the parts of each table's mapping. The return checks the fields that they name.
 func (c *Config) structures(file string) []structure {
 	var all []structure
-	for _, table := range c.Register.Source.specs() {
+	for _, table := range c.tables() {
 		d, m := mappingDecoder{file}, table.mapping
 		all = append(all,
 			structure{table.key + ".columns", d.fields(&m.Columns, "the heading of your column")},
@@ -68,12 +68,12 @@ func (d mappingDecoder) codes(into *[]extract.Codes) func(string, *yaml.Node) er
 }
 
 func (d mappingDecoder) entries(key string, table *yaml.Node) (entries []extract.Setting, err error) {
-	err = eachPair(key, table, "your code: Register's", func(from, to *yaml.Node) error {
+	err = eachPair(key, table, "your code: the return's", func(from, to *yaml.Node) error {
 		switch {
 		case strings.TrimSpace(from.Value) == "":
 			return fmt.Errorf("line %d: %s maps an empty code: use defaults to give empty cells a value", from.Line, key)
 		case to.Kind != yaml.ScalarNode || isNull(to):
-			return fmt.Errorf(`line %d: %s maps %q to nothing: give Register's code or label, or "" for no value`, from.Line, key, from.Value)
+			return fmt.Errorf(`line %d: %s maps %q to nothing: give the return's code or label, or "" for no value`, from.Line, key, from.Value)
 		}
 		entries = append(entries, d.setting(from, to))
 		return nil

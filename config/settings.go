@@ -54,7 +54,8 @@ func (c *Config) settings(dir string) []setting {
 	settings = append(settings, c.Console.settings("console", "127.0.0.1:8650", dir)...)
 	settings = append(settings, c.unattendedSettings()...)
 	settings = append(settings, c.Aggregator.settings(dir)...)
-	for _, table := range r.Source.specs() {
+	settings = append(settings, c.ISPP.settings(dir)...)
+	for _, table := range c.tables() {
 		settings = append(settings,
 			setting{table.key + ".file", "", sourceFile(&table.spec.File, dir)},
 			setting{table.key + ".sheet", "", name(&table.spec.Sheet)},

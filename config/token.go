@@ -12,44 +12,68 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// TokenVariable is the environment variable that overrides the token file.
-const TokenVariable = "LODGE_REGISTER_TOKEN" //nolint:gosec // The name of a variable, not its value.
+// The environment variables that override the files of secrets.
+const (
+	TokenVariable    = "LODGE_REGISTER_TOKEN" //nolint:gosec // The name of a variable, not its value.
+	PasswordVariable = "LODGE_ISPP_PASSWORD"  //nolint:gosec // Likewise.
+)
 
-const maxTokenBytes = 4096
+const maxSecretBytes = 4096
 
-// Token returns Register's API token. It is read afresh on each call, so a renewed token needs
-// no restart. No error shows any part of it.
+// Token returns Register's API token.
 func (r Register) Token() (string, error) {
-	if token := os.Getenv(TokenVariable); strings.TrimSpace(token) != "" {
-		return cleanToken(token, TokenVariable)
+	return secret{
+		name: "Register token", key: "register.token_file", file: r.TokenFile, variable: TokenVariable, prefix: "Bearer ",
+		forbidden: func(r rune) bool { return r <= ' ' || r > '~' },
+	}.read()
+}
+
+// Password returns the password of the council's account.
+func (i ISPP) Password() (string, error) {
+	return secret{
+		name: "ISPP password", key: "ispp.password_file", file: i.PasswordFile, variable: PasswordVariable,
+		forbidden: func(r rune) bool { return r < ' ' },
+	}.read()
+}
+
+// A secret is read afresh each time, so a new one needs no restart. No error shows any part of it.
+type secret struct {
+	name, key, file, variable string
+	// prefix is what people copy along with it.
+	prefix    string
+	forbidden func(rune) bool
+}
+
+func (s secret) read() (string, error) {
+	if text := os.Getenv(s.variable); strings.TrimSpace(text) != "" {
+		return s.clean(text, s.variable)
 	}
 
-	file, err := os.Open(r.TokenFile)
+	file, err := os.Open(s.file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("there is no Register token: save it in %s (register.token_file), or set %s", r.TokenFile, TokenVariable)
+		return "", fmt.Errorf("there is no %s: save it in %s (%s), or set %s", s.name, s.file, s.key, s.variable)
 	case err != nil:
-		return "", fmt.Errorf("read register.token_file: %w", err)
+		return "", fmt.Errorf("read %s: %w", s.key, err)
 	}
 	defer func() { _ = file.Close() }()
 	// Notepad and PowerShell write a byte-order mark, and PowerShell writes UTF-16.
-	token, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTokenBytes+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSecretBytes+1))
 	if err != nil {
-		return "", fmt.Errorf("read register.token_file: %w", err)
+		return "", fmt.Errorf("read %s: %w", s.key, err)
 	}
-	return cleanToken(string(token), r.TokenFile)
+	return s.clean(string(text), s.file)
 }
 
-func cleanToken(text, place string) (string, error) {
-	token := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
-	token = strings.TrimPrefix(token, "Bearer ")
+func (s secret) clean(text, place string) (string, error) {
+	value := strings.TrimPrefix(strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")), s.prefix)
 	switch {
-	case token == "":
-		return "", fmt.Errorf("%s is empty: put the Register token in it", place)
-	case len(text) > maxTokenBytes:
-		return "", fmt.Errorf("%s is too long to be a Register token: it must hold the token and nothing else", place)
-	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return "", fmt.Errorf("the Register token in %s has a space, line break or other character that a request cannot carry: copy it again, alone on one line", place)
+	case value == "":
+		return "", fmt.Errorf("%s is empty: put the %s in it", place, s.name)
+	case len(text) > maxSecretBytes:
+		return "", fmt.Errorf("%s is too long to be the %s: it must hold that and nothing else", place, s.name)
+	case strings.ContainsFunc(value, s.forbidden):
+		return "", fmt.Errorf("the %s in %s has a space, line break or other character that a request cannot carry: copy it again, alone on one line", s.name, place)
 	}
-	return token, nil
+	return value, nil
 }

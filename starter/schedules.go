@@ -21,9 +21,9 @@ import (
 // Schedule is one period's Temporal Schedule.
 type Schedule struct {
 	workflows.Timetable
-	// It fires between these times. With a zero Opens it is open at once.
+	// It fires between these times. With a zero Opens it is open at once, and with a zero Closes it never ends.
 	Opens  time.Time `json:"opens,omitzero"`
-	Closes time.Time `json:"closes"`
+	Closes time.Time `json:"closes,omitzero"`
 	Paused bool      `json:"paused"`
 	// Next is when it next fires, and zero if it is paused or has closed.
 	Next time.Time `json:"next,omitzero"`
@@ -37,7 +37,7 @@ type Schedule struct {
 func (c *Client) ScheduleQueue() string { return c.TaskQueue() + "/schedules" }
 
 func (c *Client) scheduleID(period record.Period) string {
-	return fmt.Sprintf("lodge-%s-%s-%s", c.options.Institution, c.options.Return, period)
+	return fmt.Sprintf("lodge-%s-%s%s", c.options.Institution, c.options.Return, period.After("-"))
 }
 
 func (c *Client) schedule(ctx context.Context, period record.Period) client.ScheduleHandle {
@@ -135,7 +135,7 @@ func scheduleError(action string, period record.Period, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s the schedule for %s in Temporal: %w", action, period, err)
+	return fmt.Errorf("%s the schedule%s in Temporal: %w", action, period.After(" for "), err)
 }
 
 // pollLife is a little longer than the minute for which a worker holds each poll open.

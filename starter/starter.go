@@ -99,13 +99,15 @@ func (c *Client) signal(ctx context.Context, run string, period record.Period, n
 func (c *Client) starting(run string, period record.Period, start func(client.StartWorkflowOptions, workflows.Input) error) error {
 	options := client.StartWorkflowOptions{
 		ID: run, TaskQueue: c.TaskQueue(),
-		StaticSummary: fmt.Sprintf("%s, %s, period %s", c.options.Institution, c.options.Return, period),
+		StaticSummary: fmt.Sprintf("%s, %s%s", c.options.Institution, c.options.Return, period.After(", period ")),
 		TypedSearchAttributes: temporal.NewSearchAttributes(
 			workflows.KeyInstitution.ValueSet(c.options.Institution),
 			workflows.KeyReturn.ValueSet(c.options.Return),
-			workflows.KeyPeriod.ValueSet(period.String()),
 			workflows.KeyStage.ValueSet(string(record.StageQueued)),
 		),
+	}
+	if period != record.NoPeriod {
+		options.TypedSearchAttributes = temporal.NewSearchAttributes(options.TypedSearchAttributes.Copy(), workflows.KeyPeriod.ValueSet(period.String()))
 	}
 	err := start(options, workflows.Input{Searchable: true})
 	if refused := (*serviceerror.InvalidArgument)(nil); errors.As(err, &refused) {

@@ -12,7 +12,7 @@ import (
 
 // Timetable is a schedule's terms, which it passes to each firing.
 type Timetable struct {
-	Period record.Period    `json:"period"`
+	Period record.Period    `json:"period,omitzero"`
 	At     record.TimeOfDay `json:"at"`
 	// FromSettings is set if the schedule setting made it, and so may change or remove it.
 	FromSettings bool `json:"from_settings"`

@@ -23,7 +23,7 @@ func newCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			r, err := newReturn(settings)
+			r, err := newReturn(cmd, settings)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lodge/lodge/internal/app"
 	"github.com/lodge/lodge/internal/ledger"
+	"github.com/lodge/lodge/internal/record"
 )
 
 func newForgetCommand() *cobra.Command {
@@ -31,7 +32,8 @@ skips their rows. --undo has it read them again, but brings no history back.`,
 			case err != nil:
 				return err
 			case erased:
-				say(cmd, "Erased %s from Lodge. Register keeps its own record, and runs skip any rows of theirs in the source.", args[0])
+				say(cmd, "Erased %s from Lodge. %s keeps its own record, and runs skip any rows of theirs in the source.",
+					args[0], record.Capitalise(a.Engine.Wording().Register))
 			default:
 				say(cmd, "%s has already been erased.", args[0])
 			}

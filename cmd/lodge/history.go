@@ -13,7 +13,7 @@ func newHistoryCommand() *cobra.Command {
 	var out output
 	cmd := &cobra.Command{
 		Use:   "history SID",
-		Short: "Show all that was submitted, refused and decided for a student",
+		Short: "Show all that was submitted, refused and decided for a student or record",
 		Long: `Show all that was submitted, refused and decided for a student.
 
 Each version comes with the run that sent it, who approved it, and what Register

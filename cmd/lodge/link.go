@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -92,18 +93,19 @@ func readLinks(cmd *cobra.Command, file string, period record.Period) (map[strin
 
 func newUnlinkCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "unlink SID",
-		Short: "Part a student from their trainee, leaving Register as it is",
-		Args:  cobra.ExactArgs(1),
+		Use:   "unlink SID...",
+		Short: "Part a student from their trainee, or take a removed ISPP record off the list",
+		Args:  cobra.MinimumNArgs(1),
 		RunE: withApp(func(cmd *cobra.Command, args []string, a *app.App) error {
-			id, err := a.Engine.Unlink(cmd.Context(), args[0], whoAmI())
-			if err != nil {
-				return err
-			}
-			if id == "" {
-				say(cmd, "%s was not linked.", args[0])
-			} else {
-				say(cmd, "%s is no longer linked to %s. The next run treats them as new, and holds them if anyone looks like them.", args[0], id)
+			for _, sid := range args {
+				switch id, doubted, err := a.Unlink(cmd.Context(), sid, whoAmI()); {
+				case err != nil:
+					return err
+				case id != "" || doubted:
+					say(cmd, "%s is no longer linked to %s. %s", sid, cmp.Or(id, "anything"), a.Engine.Wording().Unlinked)
+				default:
+					say(cmd, "%s was not linked.", sid)
+				}
 			}
 			return nil
 		}),

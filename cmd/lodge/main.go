@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lodge/lodge/internal/engine"
+	"github.com/lodge/lodge/internal/ispp/provider"
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register"
@@ -58,14 +59,15 @@ Exit status: 0 nothing needs a person; 3 finished, but something does;
 	}
 	root.PersistentFlags().String("config", "", "settings file (default lodge.yaml)")
 	root.PersistentFlags().Bool("verbose", false, "log what the worker and its libraries are doing, on standard error")
-	root.AddCommand(
-		newDemoCommand(), newInitCommand(), newCheckCommand(), newPlanCommand(), newRunCommand(),
+	root.AddCommand(newDemoCommand(), newInitCommand())
+	root.AddCommand(withReturnFlag(
+		newCheckCommand(), newPlanCommand(), newRunCommand(),
 		newAnswerCommand(record.Approve), newAnswerCommand(record.Reject),
 		newStatusCommand(), newRetryCommand(), newCancelCommand(),
 		newLinkCommand(), newUnlinkCommand(), newResolveCommand(), newOverrideCommand(), newExportCommand(),
-		newReportCommand(), newHistoryCommand(), newForgetCommand(),
-		newScheduleCommand(), newServeCommand(), newWorkerCommand(), newSandboxCommand(), newISPPCommand(), newStackCommand(),
-	)
+		newReportCommand(), newHistoryCommand(), newForgetCommand(), newScheduleCommand(),
+	)...)
+	root.AddCommand(newServeCommand(), newWorkerCommand(), newSandboxCommand(), newISPPCommand(), newStackCommand())
 	cobra.EnableCommandSorting = false
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -111,10 +113,10 @@ func explain(cmd *cobra.Command, err error) exitStatus {
 		status, message = exitUsage, message+"; `lodge status` lists them"
 	case errors.As(err, new(engine.RequestError)), errors.As(err, new(*ledger.HostError)):
 		status, code = exitUsage, "usage"
-	case code == register.CodeNoToken, code == engine.CodeUnknownSID:
+	case code == register.CodeNoToken, code == provider.CodeNoPassword, code == engine.CodeUnknownSID:
 		status = exitUsage
 	}
-	message = report.Printable(strings.Join(strings.Fields(message), " "))
+	message = printable(cmd, strings.Join(strings.Fields(message), " "))
 	cmd.PrintErrln("lodge: " + message)
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
 		// The exit status already says that it failed, should this too.

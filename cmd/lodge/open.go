@@ -9,9 +9,7 @@ import (
 
 	"github.com/lodge/lodge/config"
 	"github.com/lodge/lodge/internal/app"
-	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/record"
-	"github.com/lodge/lodge/internal/register"
 	"github.com/lodge/lodge/internal/web"
 )
 
@@ -38,21 +36,12 @@ func loadSettings(path string) (*config.Config, error) {
 	return settings, nil
 }
 
-// newReturn is the one place where a return is wired in.
-func newReturn(settings *config.Config) (engine.Return, error) {
-	r, err := register.New(settings.Register)
-	if err != nil {
-		return nil, usageError("%v", err)
-	}
-	return r, nil
-}
-
 func openApp(cmd *cobra.Command, path string, logger *slog.Logger) (*app.App, error) {
 	settings, err := loadSettings(path)
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReturn(settings)
+	r, err := newReturn(cmd, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -96,12 +85,12 @@ func (p *periodFlag) Set(text string) error {
 // addRequestFlags adds the flags that plan and run share.
 func addRequestFlags(cmd *cobra.Command, request *record.Request) {
 	addPeriodFlag(cmd, &request.Period)
-	cmd.Flags().StringArrayVar(&request.SIDs, "sid", nil, "only this student; may be repeated")
-	cmd.Flags().BoolVar(&request.NoCompare, "no-compare", false, "treat every valid record as New, and re-send those in Register as updates")
+	cmd.Flags().StringArrayVar(&request.SIDs, "sid", nil, "only the student or record with this SID; may be repeated")
+	cmd.Flags().BoolVar(&request.NoCompare, "no-compare", false, "treat every valid record as New, and send again those already submitted")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		// An unset shell variable must not turn a run for one student into a run for all.
 		if slices.Contains(request.SIDs, "") || cmd.Flags().Changed("sid") && len(request.SIDs) == 0 {
-			return usageError("--sid needs a student's SID")
+			return usageError("--sid needs a SID")
 		}
 		return nil
 	}

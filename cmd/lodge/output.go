@@ -43,6 +43,7 @@ func (o output) print(cmd *cobra.Command, a *app.App, r *report.Report) error {
 
 func (o output) style(cmd *cobra.Command) report.Style {
 	style := report.Style{Everything: o.all, Colour: isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""}
+	style.Return = neededReturn(cmd)
 	if path := configPath(cmd); path != "" {
 		style.CommandFlags = " --config " + record.ShellWord(path)
 	}
@@ -74,7 +75,12 @@ func say(cmd *cobra.Command, format string, args ...any) {
 		w = cmd.ErrOrStderr()
 	}
 	// There is nowhere to report that the terminal has gone.
-	_, _ = fmt.Fprintln(w, report.Printable(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(w, printable(cmd, fmt.Sprintf(format, args...)))
+}
+
+// printable makes text safe for a terminal, and the commands that it suggests right for this return.
+func printable(cmd *cobra.Command, text string) string {
+	return report.Style{Return: neededReturn(cmd)}.Suggesting(report.Printable(text))
 }
 
 func isTerminal(w io.Writer) bool {

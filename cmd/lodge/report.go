@@ -14,7 +14,7 @@ func newReportCommand() *cobra.Command {
 	var out output
 	var file outputFile
 	cmd := &cobra.Command{
-		Use:   "report [census | performance | trns | website]",
+		Use:   "report [census | performance | trns | website | removals | duplicates]",
 		Short: "Say whether a year can be signed off, and who is in the way",
 		Long: `Say whether a year can be signed off, and who is in the way.
 
@@ -23,8 +23,13 @@ func newReportCommand() *cobra.Command {
   trns         each trainee's TRN, and how long the rest have waited
   website      what Register's API cannot do, and a person must
 
-With none named, it is the next sign-off that is due. It reads the source and
-Register, and sends nothing. The exit status is 3 if anything is in the way.`,
+For ISPP:
+
+  removals     records that have left the source, for the administrator to remove
+  duplicates   records that the aggregator has flagged, with each primary's owner
+
+With none named, it is the next sign-off that is due, or ISPP's removals. It
+sends nothing. The exit status is 3 if anything is in the way.`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 || file.path != "" && !hasExtension(file.path, ".xlsx") {
 				return usageError("name at most one report, and give --excel a file whose name ends in .xlsx")
@@ -74,6 +79,9 @@ func chooseReport(cmd *cobra.Command, a *app.App, args []string, period record.P
 			period -= record.Period(topic.Lag)
 		}
 		return topic.Name, period, err
+	}
+	if topics := a.Topics(); period == record.NoPeriod && len(topics) > 0 {
+		return topics[0].Name, period, nil
 	}
 	periods := []record.Period{period}
 	if ran, err := a.Engine.Ledger.HasPlanned(cmd.Context(), period-1); err != nil {

@@ -37,7 +37,7 @@ func newScheduleCommand() *cobra.Command {
 		Long: `List, create, pause, trigger and delete the nightly runs.
 
 Each reporting period has a schedule of its own. With schedule.at in the settings,
-` + "`lodge serve`" + ` opens and closes them by itself.`,
+` + "`lodge serve`" + ` opens and closes them by itself. ISPP has one, which never ends.`,
 		Args: cobra.NoArgs, RunE: list,
 	}
 	cmd.PersistentFlags().Bool("json", false, "print one JSON object")
@@ -53,14 +53,14 @@ Each reporting period has a schedule of its own. With schedule.at in the setting
 		change("trigger", "Start a period's scheduled run now", func(cmd *cobra.Command, a *app.App) error {
 			err := a.TriggerSchedule(cmd.Context(), period)
 			if err == nil {
-				say(cmd, "Triggered the schedule for %s. `lodge status` shows the run once a worker has started it.", period)
+				say(cmd, "Triggered the schedule%s. `lodge status` shows the run once a worker has started it.", period.After(" for "))
 			}
 			return err
 		}),
 		change("delete", "Remove a period's schedule", func(cmd *cobra.Command, a *app.App) error {
 			deleted, err := a.DeleteSchedule(cmd.Context(), period)
 			if err == nil && !deleted {
-				say(cmd, "%s had no schedule.", period)
+				say(cmd, "There was no schedule%s.", period.After(" for "))
 			}
 			return err
 		}),
@@ -91,7 +91,14 @@ func listSchedules(cmd *cobra.Command, a *app.App) error {
 		return nil
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "Period\tEvery day at\tNext run\tUntil\tMade by")
+	row := func(period, at, next, until, maker string) {
+		if schedules[0].Period == record.NoPeriod {
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", at, next, maker)
+		} else {
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", period, at, next, until, maker)
+		}
+	}
+	row("Period", "Every day at", "Next run", "Until", "Made by")
 	for _, s := range schedules {
 		next, maker := s.Next.In(record.London).Format("Mon 2 Jan 2006 15:04 MST"), "hand"
 		if s.Paused {
@@ -102,7 +109,7 @@ func listSchedules(cmd *cobra.Command, a *app.App) error {
 		if s.FromSettings {
 			maker = "schedule.at"
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", s.Period, s.At, next, s.Closes.In(record.London).Format("2 Jan 2006"), maker)
+		row(s.Period.String(), s.At.String(), next, s.Closes.In(record.London).Format("2 Jan 2006"), maker)
 	}
 	return table.Flush() // which reports any error in writing
 }

@@ -24,7 +24,7 @@ func newStatusCommand() *cobra.Command {
 			if out.json {
 				return writeJSON(cmd, map[string][]report.Summary{"runs": runs})
 			}
-			return report.WriteRuns(cmd.OutOrStdout(), runs)
+			return report.WriteRuns(cmd.OutOrStdout(), runs, out.style(cmd))
 		}),
 	}
 	addOutputFlags(cmd, &out)

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"strings"
 
@@ -26,7 +25,7 @@ func Check(ctx context.Context, settings *config.Config, r engine.Return, period
 		database = "at database.url"
 	}
 	if check.Add("database", database, err); err != nil {
-		for _, name := range []string{"temporal", "token", "api", "source"} {
+		for _, name := range []string{"temporal", engine.WordingOf(r).Secret, "api", "source"} {
 			check.Skip(name, "needs the database")
 		}
 		return check
@@ -42,7 +41,7 @@ func Check(ctx context.Context, settings *config.Config, r engine.Return, period
 	for _, entity := range extract.Sourced {
 		sizes = append(sizes, report.Plural(counts[entity][record.StatusNew]+counts[entity][record.StatusError], string(entity)))
 	}
-	if check.Add("source", fmt.Sprintf("%s, for %s", strings.Join(sizes, ", "), period), err); err == nil {
+	if check.Add("source", strings.Join(sizes, ", ")+period.After(", for "), err); err == nil {
 		check.Causes = report.New(report.Summary{}, r, record.Plan{Subjects: subjects, Notices: extract.Notices}, report.Options{}).Causes()
 	}
 	if temporalErr == nil {
@@ -55,19 +54,19 @@ func Check(ctx context.Context, settings *config.Config, r engine.Return, period
 // checkRegister returns a session that works, or nil.
 func (a *App) checkRegister(ctx context.Context, check *report.Check) engine.Session {
 	session, err := a.Engine.Connect()
-	probe := engine.Probe{TokenErr: err}
+	probe, secret := engine.Probe{TokenErr: err}, a.Engine.Wording().Secret
 	if err == nil {
 		probe = session.Probe(ctx)
 	}
 	switch {
 	case probe.TokenErr != nil:
-		check.Add("token", "", probe.TokenErr)
-		check.Skip("api", "needs the token")
+		check.Add(secret, "", probe.TokenErr)
+		check.Skip("api", "needs the "+secret)
 	case probe.VersionErr != nil:
-		check.Skip("token", "needs the API")
+		check.Skip(secret, "needs the API")
 		check.Add("api", "", probe.VersionErr)
 	default:
-		check.Add("token", "accepted", nil)
+		check.Add(secret, "accepted", nil)
 		check.Add("api", probe.Version, nil)
 		return session
 	}

@@ -21,7 +21,7 @@ func (a *App) checkSchedules(ctx context.Context, check *report.Check, period re
 	}
 	var listed []string
 	for _, s := range schedules {
-		listed = append(listed, fmt.Sprintf("%s at %s", s.Period, s.At)+map[bool]string{true: " (paused)"}[s.Paused])
+		listed = append(listed, strings.TrimSpace(fmt.Sprintf("%s at %s", s.Period, s.At))+map[bool]string{true: " (paused)"}[s.Paused])
 	}
 	switch {
 	case err == nil && !attended:

@@ -81,7 +81,7 @@ func (a *App) keepSchedules(ctx context.Context, alter bool) error {
 // settingsWant reports whether the schedule setting covers a period. It covers last year's only if
 // Lodge has run that one: a newcomer may have no source for it.
 func (a *App) settingsWant(ctx context.Context, period record.Period) (bool, error) {
-	if on := a.settings.Schedule.At != ""; !on || period >= record.PeriodOf(time.Now()) {
+	if on := a.settings.Schedule.At != ""; !on || period >= a.Engine.Return.Settings().Calendar.Current(time.Now()) {
 		return on, nil
 	}
 	return a.Engine.Ledger.HasPlanned(ctx, period)
@@ -139,7 +139,8 @@ func (a *App) DeleteSchedule(ctx context.Context, period record.Period) (bool, e
 	if wanted, err := a.settingsWant(ctx, period); err != nil {
 		return false, err
 	} else if wanted {
-		return false, engine.RequestErrorf("schedule.at would make the schedule for %s again; remove that setting first, or use `lodge schedule pause --period %s`", period, period)
+		return false, engine.RequestErrorf("schedule.at would make the schedule%s again; remove that setting first, or use `lodge schedule pause%s`",
+			period.After(" for "), period.After(" --period "))
 	}
 	if err := a.connect(ctx); err != nil {
 		return false, err
@@ -157,7 +158,7 @@ func (a *App) existingSchedule(ctx context.Context, period record.Period) (*Sche
 	}
 	s, err := a.client.Schedule(ctx, period)
 	if err == nil && s == nil {
-		err = engine.RequestErrorf("%s has no schedule; make one with `lodge schedule create --period %s`", period, period)
+		err = engine.RequestErrorf("there is no schedule%s; make one with `lodge schedule create%s`", period.After(" for "), period.After(" --period "))
 	}
 	return s, err
 }

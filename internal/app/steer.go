@@ -153,3 +153,11 @@ func (a *App) Cancel(ctx context.Context, id string) (bool, error) {
 	}
 	return cancelled, nil
 }
+
+// Unlink is Engine.Unlink. It also reports whether what the register held was in doubt, as it now is not.
+func (a *App) Unlink(ctx context.Context, sid, by string) (remoteID string, doubted bool, err error) {
+	if remoteID, err = a.Engine.Unlink(ctx, sid, by); err == nil {
+		doubted, err = a.Engine.Ledger.DropDoubt(ctx, sid)
+	}
+	return remoteID, doubted, err
+}

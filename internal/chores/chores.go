@@ -45,7 +45,11 @@ func (c *Chores) Keep(ctx context.Context, logger *slog.Logger) {
 
 // Collect fetches the facts that the register owes and writes them back, if that is due.
 func (c *Chores) Collect(ctx context.Context) error {
-	if due, err := c.Engine.Ledger.CollectionDue(ctx, c.Engine.Return.Settings().CollectEvery); !due {
+	settings := c.Engine.Return.Settings()
+	if settings.AwaitedFact == "" {
+		return nil
+	}
+	if due, err := c.Engine.Ledger.CollectionDue(ctx, settings.CollectEvery); !due {
 		return err
 	}
 	_, err := c.Engine.Collect(ctx)

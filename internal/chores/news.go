@@ -19,6 +19,10 @@ func (c *Chores) tellOf(ctx context.Context, run *ledger.Run) error {
 		return nil
 	}
 	about := notify.Message{Event: notify.EventAttention, Period: run.Period.String(), Run: run.ID, Code: run.Code}
+	theRun := "the run for " + about.Period
+	if run.Period == record.NoPeriod {
+		theRun = "the " + c.Engine.Ledger.Return + " run"
+	}
 	// Only a whole run shows that something has been put right.
 	whole := len(run.SIDs) == 0
 	stops := ledger.News{Topic: "stops " + about.Period, Whole: whole}
@@ -29,7 +33,7 @@ func (c *Chores) tellOf(ctx context.Context, run *ledger.Run) error {
 		}
 		stops.Items = []string{string(run.Code)}
 		stops.Compose = func(func(string) bool) *notify.Message {
-			return c.message(about, fmt.Sprintf("the run for %s %s (%s)", about.Period, headline, run.Code), "Nothing more is sent until the cause is put right.")
+			return c.message(about, fmt.Sprintf("%s %s (%s)", theRun, headline, run.Code), "Nothing more is sent until the cause is put right.")
 		}
 		return c.tell(ctx, stops)
 	}
@@ -52,7 +56,7 @@ func (c *Chores) tellOf(ctx context.Context, run *ledger.Run) error {
 				about.New[n.kind]++
 			}
 		}
-		return c.message(about, fmt.Sprintf("the run for %s needs a person", about.Period), describe(about.Counts, about.New))
+		return c.message(about, theRun+" needs a person", describe(about.Counts, about.New))
 	}
 	return c.tell(ctx, news)
 }
@@ -80,7 +84,8 @@ func (c *Chores) needsOf(ctx context.Context, run *ledger.Run) (needs []need, er
 		case record.StateHeld:
 			needs = append(needs, need{notify.Holds, []string{item(notify.Holds, change.Ref, string(change.Kind), change.Code)}})
 		case record.StateRefused:
-			refusal := need{notify.Refusals, []string{item(notify.Refusals, change.Ref, string(change.Kind), change.Code)}}
+			// A create that the register stored but would not publish goes again as an amend, which is no news.
+			refusal := need{notify.Refusals, []string{item(notify.Refusals, change.Ref, "", change.Code)}}
 			for _, problem := range change.Problems {
 				refusal.items = append(refusal.items, item(notify.Refusals, change.Ref, problem.Field, problem.Code))
 			}

@@ -42,7 +42,8 @@ func Subjects(schema record.Schema, extract record.Extract, submitted map[string
 		for sid, versions := range submitted {
 			for _, version := range versions {
 				table := schema.Table(version.Entity)
-				if !slices.Contains(extract.Sourced, version.Entity) || !InPeriod(table, version, request.Period) {
+				expected := table.Removable && !version.Deleted || InPeriod(table, version, request.Period)
+				if !expected || !slices.Contains(extract.Sourced, version.Entity) {
 					continue
 				}
 				if s := subject(sid); s.Record(version.Ref) == nil {
@@ -60,7 +61,6 @@ func Subjects(schema record.Schema, extract record.Extract, submitted map[string
 }
 
 // InPeriod reports whether the version is of a live, dated record that started in the period.
-// Only those can become obsolete.
 func InPeriod(table *record.Table, version record.Version, period record.Period) bool {
 	return table.PeriodField != "" && !version.Deleted && period.Contains(table.KeyValues(version.Key)[table.PeriodField])
 }

@@ -42,13 +42,15 @@ type Return interface {
 // Settings are a return's name, and how its register is to be treated.
 type Settings struct {
 	Name string
-	// Host is the register's host and port.
+	// Host is the register's host and port, after the account if submitted data belongs to that.
 	Host string
 	// RateLimit is in requests a minute, and 0 for none.
 	RateLimit int
 	// Timeout bounds a request. Settle is how long after that a write may still land.
 	Timeout, Settle time.Duration
-	Calendar        record.Calendar
+	// Repeatable is set if a write does no harm a second time. The session is then never asked to read back.
+	Repeatable bool
+	Calendar   record.Calendar
 	// TokenExpires is zero if it is not known.
 	TokenExpires time.Time
 

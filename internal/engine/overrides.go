@@ -46,7 +46,7 @@ func (t Target) pick(table *record.Table, refs []record.Ref, what string) (int, 
 	}
 	switch len(found) {
 	case 0:
-		return 0, RequestErrorf("%s has no such %s %s; check the SID, the period and any --key", t.SID, table.Entity, what)
+		return 0, RequestErrorf("%s has no such %s %s; check the SID, and any --period or --key", t.SID, table.Entity, what)
 	case 1:
 		return found[0], nil
 	}

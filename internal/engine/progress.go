@@ -75,7 +75,7 @@ func (e *Engine) inTurn(ctx context.Context, id string, step func(context.Contex
 	defer stopRenewing()
 	go e.renewTurn(ctx, id)
 	settings := e.Return.Settings()
-	sender := &submit.Sender{Ledger: e.Ledger, Budget: e.budget, Register: session, Timeout: settings.Timeout, Settle: settings.Settle}
+	sender := &submit.Sender{Ledger: e.Ledger, Budget: e.budget, Register: session, Timeout: settings.Timeout, Settle: settings.Settle, Repeatable: settings.Repeatable}
 	err = step(ctx, turn{run, session, sender, &progress})
 
 	reads, writes := session.Requests()

@@ -53,13 +53,13 @@ func (e *Engine) compare(ctx context.Context, session Session, request record.Re
 	if slices.ContainsFunc(request.SIDs, s.Forgotten.Has) {
 		return nil, &Stop{Failure, CodeUnknownSID, "that SID has been erased, so its rows are not read; `lodge forget SID --undo` reads them again"}
 	}
-	return s, checkSIDs(request.SIDs, s.Covered())
+	return s, checkSIDs(request, s.Covered())
 }
 
-func checkSIDs(sids []string, subjects []*record.Subject) error {
-	for _, sid := range sids {
+func checkSIDs(request record.Request, subjects []*record.Subject) error {
+	for _, sid := range request.SIDs {
 		if !slices.ContainsFunc(subjects, func(subject *record.Subject) bool { return subject.SID == sid }) {
-			return &Stop{Failure, CodeUnknownSID, fmt.Sprintf("the source has nobody with SID %q; check the SID and the period", sid)}
+			return &Stop{Failure, CodeUnknownSID, fmt.Sprintf("the source%s has no SID %q; check it", request.Period.After(" for "), sid)}
 		}
 	}
 	return nil
@@ -165,7 +165,7 @@ func (e *Engine) Preflight(ctx context.Context, request record.Request) error {
 		if err != nil {
 			return err
 		}
-		if err := checkSIDs(request.SIDs, compare.Subjects(e.Return.Schema(), extract, submitted, request)); err != nil {
+		if err := checkSIDs(request, compare.Subjects(e.Return.Schema(), extract, submitted, request)); err != nil {
 			return err
 		}
 	}

@@ -13,11 +13,14 @@ type Speaker interface {
 	CodeBook(reference []byte) (record.CodeBook, error)
 }
 
-var plainWording = &record.Wording{Register: "the register", Subject: "record", Subjects: "records", SearchHint: "Name or ID"}
+var plainWording = &record.Wording{Register: "the register", Subject: "record", Subjects: "records", Secret: "token", SearchHint: "Name or ID"}
 
 // Wording returns the return's words, or plain ones.
-func (e *Engine) Wording() *record.Wording {
-	if speaker, ok := e.Return.(Speaker); ok {
+func (e *Engine) Wording() *record.Wording { return WordingOf(e.Return) }
+
+// WordingOf is Wording, for a return that has no engine yet.
+func WordingOf(r Return) *record.Wording {
+	if speaker, ok := r.(Speaker); ok {
 		return speaker.Wording()
 	}
 	return plainWording

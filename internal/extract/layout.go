@@ -47,6 +47,8 @@ const (
 	Year
 	// Postcode is upper-cased, with one space before its inward half.
 	Postcode
+	// Prose may be long, and have line breaks.
+	Prose
 )
 
 // Field is one line of a field table.

@@ -52,7 +52,7 @@ func (m Mapping) Check(prefix string, layouts ...Layout) error {
 			return fmt.Errorf("%s: %s.%s.%s is not a field: the nearest is %s", s.Where, prefix, section, s.Key, nearest)
 		}
 		if s.Key == sid && section != "columns" {
-			return fmt.Errorf("%s: %s.%s cannot hold %s, which identifies the student and so must come from a column: remove it", s.Where, prefix, section, sid)
+			return fmt.Errorf("%s: %s.%s cannot hold %s, which identifies the record and so must come from a column: remove it", s.Where, prefix, section, sid)
 		}
 		for _, value := range values {
 			if _, err := Normalise(value.Value, kinds[s.Key]); err != nil {

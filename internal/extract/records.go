@@ -49,7 +49,7 @@ func (reading *Reading) records() []record.Record {
 			}
 		}
 	}
-	markDuplicates(records, readers[0].Layout)
+	MarkDuplicates(records, readers[0].Layout)
 	return records
 }
 
@@ -160,14 +160,15 @@ func addProblem(rec *record.Record, severity record.Severity, code record.Code, 
 	rec.Problems = append(rec.Problems, record.Problem{Code: code, Severity: severity, Field: field, Message: text})
 }
 
-// markDuplicates puts in error every record that shares its key, as nothing says which is right.
-func markDuplicates(records []record.Record, layout Layout) {
+// MarkDuplicates puts in error every record that shares its key, as nothing says which is right.
+// Records has done so within each table.
+func MarkDuplicates(records []record.Record, layout Layout) {
 	entity, advice := string(layout.Table.Entity), "remove or correct one of them"
 	if layout.DuplicateAdvice != "" {
 		advice += ", or, " + layout.DuplicateAdvice
 	}
 	mark := func(rec, other *record.Record) {
-		if IsMalformed(rec) {
+		if IsMalformed(rec) || slices.ContainsFunc(rec.Problems, func(p record.Problem) bool { return p.Code == CodeDuplicateKey }) {
 			return
 		}
 		where := "the " + entity + " at " + other.Origin

@@ -16,6 +16,9 @@ import (
 // MaxValueLength is in characters. It keeps every key small enough for PostgreSQL to index.
 const MaxValueLength = 255
 
+// MaxProseLength is the limit for Prose, which is never part of a key.
+const MaxProseLength = 20_000
+
 // fault is what is wrong with a cell. Its text reads on from the column's name.
 type fault struct {
 	code record.Code
@@ -27,10 +30,12 @@ func faultf(code record.Code, format string, args ...any) *fault {
 }
 
 var (
-	scientific     = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[Ee]\+(\d+)$`)
-	formulaError   = regexp.MustCompile(`^(#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|FIELD!|BLOCKED!|CONNECT!|BUSY!|UNKNOWN!|GETTING_DATA)|#{3,})$`)
-	groupedDigits  = regexp.MustCompile(`^[1-9]\d{0,2}([,. ]\d{3})+$`)
-	emptyDecimals  = regexp.MustCompile(`^(\d[\d,. ]*)[.,]0{1,2}$`)
+	scientific    = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[Ee]\+(\d+)$`)
+	formulaError  = regexp.MustCompile(`^(#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|FIELD!|BLOCKED!|CONNECT!|BUSY!|UNKNOWN!|GETTING_DATA)|#{3,})$`)
+	groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}([,. ]\d{3})+$`)
+	emptyDecimals = regexp.MustCompile(`^(\d[\d,. ]*)[.,]0{1,2}$`)
+	// Word's manual line break is a vertical tab.
+	lineBreaks     = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\v", "\n", "\t", " ")
 	groupSeparator = strings.NewReplacer(",", "", ".", "", " ", "")
 )
 
@@ -48,11 +53,13 @@ func Normalise(text string, kind Kind) (string, error) {
 func readCell(cell string, kind Kind, doubt doubt) (string, *fault) {
 	if kind == Name {
 		cell = singleSpaced(cell)
+	} else if kind == Prose {
+		cell = lineBreaks.Replace(cell)
 	}
 	if cell == "" {
 		return "", nil
 	}
-	if problem := checkStorable(cell); problem != nil {
+	if problem := checkStorable(cell, kind); problem != nil {
 		return "", problem
 	}
 	if kind == Code || kind == Number || kind == Year {
@@ -83,10 +90,14 @@ func readCell(cell string, kind Kind, doubt doubt) (string, *fault) {
 
 // checkStorable keeps control characters out of every value: PostgreSQL cannot store NUL,
 // and another separates the parts of a key.
-func checkStorable(cell string) *fault {
+func checkStorable(cell string, kind Kind) *fault {
+	limit := MaxValueLength
+	if kind == Prose {
+		limit = MaxProseLength
+	}
 	for _, r := range cell {
 		switch {
-		case ' ' <= r && r <= '~':
+		case ' ' <= r && r <= '~', r == '\n' && kind == Prose:
 		case r == '\n' || r == '\r':
 			return &fault{CodeBadCharacter, "has a line break in it; put it on one line"}
 		case unicode.IsControl(r):
@@ -95,8 +106,8 @@ func checkStorable(cell string) *fault {
 			return &fault{CodeBadCharacter, "has a character that an earlier conversion lost (U+FFFD); export it again as UTF-8, or type it again"}
 		}
 	}
-	if len(cell) > MaxValueLength && utf8.RuneCountInString(cell) > MaxValueLength {
-		return faultf(CodeTooLong, "is longer than the limit of %d characters; shorten it", MaxValueLength)
+	if len(cell) > limit && utf8.RuneCountInString(cell) > limit {
+		return faultf(CodeTooLong, "is longer than the limit of %d characters; shorten it", limit)
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type Step struct {
 	Claim *record.Write
 	// Found is set when a create was confirmed by a root that the register already had.
 	Found bool
+	// Attempt is set for the outcome of a write that can be repeated.
+	Attempt *Attempt
 	// Done is set when the run has no more to do for the subject.
 	Done bool
 }
@@ -62,6 +64,7 @@ func (l *Ledger) Commit(ctx context.Context, run *Run, steps []*Step, sendWithin
 		queueChanges(batch, run.ID, changes)
 		queueSpentProposals(batch, run.ID, changes)
 		l.queueSteps(batch, run.ID, won, sendWithin)
+		queueAttempts(batch, won)
 		return tx.SendBatch(ctx, batch).Close()
 	})
 	if err != nil {

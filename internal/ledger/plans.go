@@ -39,6 +39,9 @@ func (l *Ledger) Circumstances(ctx context.Context, request record.Request) (*re
 	if situation.Forgotten, err = l.Forgotten(ctx); err != nil {
 		return nil, nil, err
 	}
+	if situation.Doubts, err = l.doubts(ctx); err != nil {
+		return nil, nil, err
+	}
 	proposals, err := l.Proposals(ctx, request.Period)
 	situation.Proposals = proposals.States()
 	return situation, proposals, err
@@ -110,6 +113,7 @@ func (l *Ledger) SavePlan(ctx context.Context, run *Run, plan *Plan) error {
 			queueChanges(batch, run.ID, chunk)
 		}
 		l.queueFacts(batch, plan.Subjects)
+		l.queueLeft(batch, plan.Left)
 		l.queueCohort(batch, run, plan)
 		return tx.SendBatch(ctx, batch).Close()
 	}))

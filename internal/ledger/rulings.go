@@ -13,7 +13,7 @@ const decisionIDLength = 16
 
 // ErrSubjectBusy refuses a ruling on a subject that has changed since the person's view of it was
 // read, or that has a write in flight.
-var ErrSubjectBusy = errors.New("a run is changing this student; try again when `lodge status` shows that it has finished")
+var ErrSubjectBusy = errors.New("a run is changing this record; try again when `lodge status` shows that it has finished")
 
 // Ruling is a person's decision about one subject: either a link or a resolution.
 type Ruling struct {

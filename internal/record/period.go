@@ -18,6 +18,9 @@ func ParsePeriod(text string) (Period, error) {
 	return Period(year), nil
 }
 
+// NoPeriod is the period of a return that has none.
+const NoPeriod Period = 0
+
 // PeriodOf returns the period that contains the date.
 func PeriodOf(date time.Time) Period {
 	if date.Month() < time.August {
@@ -38,4 +41,18 @@ func (p Period) Contains(date string) bool {
 	return err == nil && PeriodOf(day) == p
 }
 
-func (p Period) String() string { return strconv.Itoa(int(p)) }
+// String is empty for NoPeriod.
+func (p Period) String() string {
+	if p == NoPeriod {
+		return ""
+	}
+	return strconv.Itoa(int(p))
+}
+
+// After puts words before the period, as in " for 2026". It is empty for NoPeriod.
+func (p Period) After(words string) string {
+	if p == NoPeriod {
+		return ""
+	}
+	return words + p.String()
+}

@@ -26,6 +26,8 @@ type Situation struct {
 	HasCreated bool
 	// Forgotten are the subjects who have been erased. None is among the Subjects.
 	Forgotten Forgotten
+	// Doubts say, by SID, why the register may not hold what was submitted.
+	Doubts map[string]Doubt
 	// Everyone asks, for a report, that every root of the period be observed, whether or not the source has it.
 	Everyone bool
 }
@@ -44,4 +46,17 @@ type Plan struct {
 	Subjects []*Subject
 	Changes  []Change
 	Notices  []Problem
+	// Left lists the SIDs that are to be marked DoubtLeft.
+	Left []string
 }
+
+// Doubt is why a register that cannot be read may differ from a subject's submitted data. Only
+// writing the subject again puts that beyond doubt.
+type Doubt string
+
+const (
+	// DoubtUnanswered follows a write with no answer. It may have landed, and may yet land on top of a later one.
+	DoubtUnanswered Doubt = "unanswered"
+	// DoubtLeft follows a spell out of the source, during which the register may have been asked to remove it.
+	DoubtLeft Doubt = "left"
+)

@@ -67,6 +67,8 @@ type Record struct {
 	// Derived holds the source's value, even if empty, of each field that is overridden.
 	Derived  Values    `json:"derived,omitempty"`
 	Problems []Problem `json:"problems,omitempty"`
+	// Body is what is sent, for a return that sends whole documents. A field must hold its checksum.
+	Body string `json:"body,omitempty"`
 	// Status and RemoteID are set by compare.
 	Status   Status `json:"status,omitempty"`
 	RemoteID string `json:"remote_id,omitempty"`
@@ -83,6 +85,11 @@ func (r Record) DerivedValue(field string) string {
 // HasError reports whether any of the record's problems stops it from being sent.
 func (r Record) HasError() bool {
 	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Severity == SeverityError })
+}
+
+// HasErrorIn reports whether one of those problems is with the field.
+func (r Record) HasErrorIn(field string) bool {
+	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Field == field && p.Severity == SeverityError })
 }
 
 // Notable reports whether a compared record has anything to report.
@@ -134,8 +141,9 @@ type Table struct {
 	// KeyFields identify a child among its siblings.
 	KeyFields []string
 	// PeriodField is the key field whose date places a record in a reporting period.
-	// Only entities that have one are ever deleted.
 	PeriodField string
+	// Removable makes a record obsolete whenever the source lacks it. Otherwise only one that is in the period can be.
+	Removable bool
 }
 
 // Key builds the key of the record that has these values.

@@ -28,8 +28,9 @@ func (s *Subject) Record(ref Ref) *Record {
 // Terms are the planner's findings that took the whole run to reach. They are stored with the
 // plan, so that a subject can be planned again by itself just before each write.
 type Terms struct {
-	// Resend is set when the run does not compare.
-	Resend bool `json:"resend,omitempty"`
+	// Resend is set when a write is due even if nothing differs, as in a run that does not compare.
+	Resend bool  `json:"resend,omitempty"`
+	Doubt  Doubt `json:"doubt,omitempty"`
 	// ChildrenOnly is set when a later period looks after all but this period's dated children.
 	ChildrenOnly bool `json:"children_only,omitempty"`
 	// Adopt is the ID of the unlinked root in the register that is this subject.

@@ -13,6 +13,10 @@ type Wording struct {
 	Register string
 	// Subject and Subjects are its words for a root, in lower case.
 	Subject, Subjects string
+	// Secret is its word for what it signs in with.
+	Secret string
+	// Unlinked says what follows from unlinking a root.
+	Unlinked string
 	// Periodless is set if the return has no reporting periods, so that none is ever shown.
 	Periodless bool
 

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -25,9 +24,6 @@ const (
 	retryWaitMax = 2 * time.Second
 	// maxReply is far above the largest page that is asked for.
 	maxReply = 256 << 20
-	// Register's window is a minute. The edge's is taken to be five, and it may not say so.
-	defaultRetryAfter = time.Minute
-	maxRetryAfter     = time.Hour
 )
 
 func newTransport() *http.Transport {
@@ -162,7 +158,7 @@ func (c *client) exchange(request *http.Request) (*reply, error) {
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusTooManyRequests {
-		c.budget.Block(request.Context(), retryAfter(response.Header.Get("Retry-After")))
+		c.budget.Block(request.Context(), submit.RetryAfter(response.Header.Get("Retry-After")))
 	}
 	return readReply(response)
 }
@@ -170,16 +166,6 @@ func (c *client) exchange(request *http.Request) (*reply, error) {
 func readReply(response *http.Response) (*reply, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	return &reply{status: response.StatusCode, body: body}, err
-}
-
-func retryAfter(header string) time.Duration {
-	wait := defaultRetryAfter
-	if seconds, err := strconv.Atoi(header); err == nil {
-		wait = time.Duration(min(seconds, int(maxRetryAfter.Seconds()))) * time.Second
-	} else if when, err := http.ParseTime(header); err == nil {
-		wait = min(time.Until(when), maxRetryAfter)
-	}
-	return max(wait, time.Second)
 }
 
 func (c *client) unreachable(ctx context.Context, cause error) error {

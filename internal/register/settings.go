@@ -1,12 +1,8 @@
 package register
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"net"
-	"net/url"
-	"strings"
 
 	"github.com/lodge/lodge/config"
 	"github.com/lodge/lodge/internal/register/fields"
@@ -19,16 +15,11 @@ type inForce struct {
 }
 
 func takeUp(settings config.Register) (*inForce, error) {
-	base, err := url.Parse(settings.URL)
-	if err != nil {
-		return nil, fmt.Errorf("read register.url: %w", err)
-	}
 	if err := fields.CheckMappings(context.Background(), settings.Source); err != nil {
 		return nil, err
 	}
-	port := cmp.Or(base.Port(), map[string]string{"http": "80", "https": "443"}[base.Scheme])
 	digest, err := settings.PlanDigest()
-	return &inForce{settings, net.JoinHostPort(strings.ToLower(base.Hostname()), port), digest}, err
+	return &inForce{settings, config.HostOf(settings.URL), digest}, err
 }
 
 func (r *Return) settings() *inForce { return r.inForce.Load() }

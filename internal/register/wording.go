@@ -16,12 +16,12 @@ const (
 
 var wording = func() *record.Wording {
 	w := &record.Wording{
-		Register: "Register", Subject: "trainee", Subjects: "trainees",
+		Register: "Register", Subject: "trainee", Subjects: "trainees", Secret: "token",
 		Identity:     []string{"first_names", "last_name", "date_of_birth", "email", "provider_trainee_id", "hesa_id", plan.FactTRN, "itt_start_date", "training_route"},
 		Facts:        []string{plan.FactTRN, plan.FactState},
 		SearchFields: []string{"middle_names", "previous_last_name", plan.FactTRN},
 		SearchFacts:  []string{plan.FactTRN}, SearchHint: "Name, SID or TRN",
-		ToDo: "website",
+		ToDo: "website", Unlinked: "The next run treats them as new, and holds them if anyone looks like them.",
 		Names: map[string]string{
 			string(fields.Student): "trainee", "non_uk_degree": "Non-UK degree", "ni_number": "National Insurance number",
 			"hesa": "HESA", "id": "ID", "iqts": "iQTS", "itt": "ITT", "pg": "postgraduate", "qts": "QTS", "trn": "TRN", "uk": "UK", "ukprn": "UKPRN", "urn": "URN",

@@ -48,7 +48,7 @@ func DaysBetween(from, to time.Time) int {
 // Document is one report for one period: a verdict, and the tables behind it.
 type Document struct {
 	Topic
-	Period record.Period `json:"period,string"`
+	Period record.Period `json:"period,string,omitzero"`
 	MadeAt time.Time     `json:"made_at"`
 	// Due is the date to sign off by, as YYYY-MM-DD, if the report has one.
 	Due string `json:"due,omitempty"`

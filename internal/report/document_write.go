@@ -13,6 +13,9 @@ import (
 )
 
 func (d *Document) heading() string {
+	if d.Period == record.NoPeriod {
+		return d.Title
+	}
 	return fmt.Sprintf("%s, %d to %d", d.Title, d.Period, d.Period+1)
 }
 

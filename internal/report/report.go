@@ -25,7 +25,7 @@ type Report struct {
 type Summary struct {
 	Run    string          `json:"run"`
 	Return string          `json:"return"`
-	Period string          `json:"period"`
+	Period string          `json:"period,omitempty"`
 	State  record.RunState `json:"state"`
 	// Stage is set while it is running.
 	Stage record.Stage `json:"stage,omitempty"`
@@ -195,6 +195,14 @@ func (report *Report) Count(states ...record.State) int {
 		}
 	}
 	return n
+}
+
+// forPeriod is empty for a return that has no periods.
+func (s *Summary) forPeriod() string {
+	if s.Period == "" {
+		return ""
+	}
+	return " for " + s.Period
 }
 
 // Errors returns the number of records in Error.

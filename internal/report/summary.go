@@ -44,7 +44,7 @@ func (p *page) closing(report *Report) {
 	}
 	requests := fmt.Sprintf("(%s, %s)", Plural(report.Requests.Read, "read"), Plural(report.Requests.Write, "write"))
 	if report.State == record.RunPlanned {
-		p.line(0, p.paint(bold, fmt.Sprintf("Plan for %s:", report.Period)), report.tally())
+		p.line(0, p.paint(bold, "Plan"+report.forPeriod()+":"), report.tally())
 		if report.Count(record.StateReady, record.StateApproved, record.StateProposed) > 0 {
 			p.line(0, "Nothing has been sent. `lodge run` with the same options carries this out.")
 		}
@@ -55,7 +55,7 @@ func (p *page) closing(report *Report) {
 	if report.Stage != "" {
 		state += " (" + string(report.Stage) + ")"
 	}
-	headline := p.paint(bold, fmt.Sprintf("Run %s for %s, %s", report.Run, report.Period, state))
+	headline := p.paint(bold, fmt.Sprintf("Run %s%s, %s", report.Run, report.forPeriod(), state))
 	if len(report.Changes) == 0 && report.State != record.RunCompleted {
 		p.line(0, headline+".")
 	} else {
@@ -148,15 +148,16 @@ func Plural(n int, thing string) string {
 }
 
 // WriteRuns lists runs, one to a line.
-func WriteRuns(w io.Writer, runs []Summary) error {
+func WriteRuns(w io.Writer, runs []Summary, style Style) error {
 	if len(runs) == 0 {
-		_, err := io.WriteString(w, "There have been no runs. `lodge plan` shows what one would do.\n")
+		_, err := io.WriteString(w, style.Suggesting("There have been no runs. `lodge plan` shows what one would do.\n"))
 		return err
 	}
 	var text strings.Builder
-	text.WriteString("RUN\tPERIOD\tSTATE\tSTARTED\tWRITES\tERRORS\n")
+	period := func(cell string) string { return map[bool]string{true: cell + "\t"}[runs[0].Period != ""] }
+	text.WriteString("RUN\t" + period("PERIOD") + "STATE\tSTARTED\tWRITES\tERRORS\n")
 	for _, run := range runs {
-		fmt.Fprintf(&text, "%s\t%s\t%s\t%s\t%d\t%d\n", run.Run, run.Period, run.State,
+		fmt.Fprintf(&text, "%s\t%s%s\t%s\t%d\t%d\n", run.Run, period(run.Period), run.State,
 			run.StartedAt.Local().Format(timeLayout), run.Requests.Write, run.Errors())
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,20 @@ type Style struct {
 	TotalsOnly, NoHints bool
 	// CommandFlags ends each command that is suggested.
 	CommandFlags string
+	// Return is set if a command must name the return to reach it.
+	Return string
+}
+
+// suggestion is a command that works on one return, as a message quotes it.
+var suggestion = regexp.MustCompile("`lodge (?:approve|cancel|check|export|forget|history|link|override|plan|reject|report|resolve|retry|run|schedule|status|unlink)\\b[^`]*")
+
+// Suggesting names the return in each command that text suggests. Messages are stored without, as
+// whether it is needed depends on the settings of whoever reads them.
+func (s Style) Suggesting(text string) string {
+	if s.Return == "" {
+		return text
+	}
+	return suggestion.ReplaceAllString(text, "$0 --return "+s.Return)
 }
 
 // sectionLimit keeps a first load from scrolling what needs a person off the screen.
@@ -99,7 +114,7 @@ func (p *page) lists(report *Report) {
 
 // line writes one line. Any part that came from a source or the register must have been through paint.
 func (p *page) line(indent int, parts ...string) {
-	p.WriteString(strings.Repeat(" ", indent) + strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ") + "\n")
+	p.WriteString(strings.Repeat(" ", indent) + p.Suggesting(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")) + "\n")
 }
 
 // paint makes text safe for a terminal, and colours it.

@@ -30,6 +30,12 @@ func CheckQuery(query string) error {
 	return err
 }
 
+// UsesPeriod reports whether the table is a different one for each period.
+func (s Spec) UsesPeriod() bool {
+	_, parameters, _ := bindQuery(s.Query, 0)
+	return len(parameters) > 0 || strings.Contains(s.File, "{period}")
+}
+
 // bindQuery returns the query with numbered parameters, and their values as text.
 func bindQuery(query string, period record.Period) (string, [][]byte, error) {
 	sql, names, err := numberParameters(query, []string{parameterStart, parameterEnd})

@@ -16,6 +16,9 @@ const CodeFound record.Code = "adopted"
 // more than maxAge ago. Staff may have entered one meanwhile, or the ledger may have been restored
 // from a backup, and the register's own check for duplicates misses many.
 func (s *Sender) LookAgain(ctx context.Context, run *ledger.Run, maxAge time.Duration) error {
+	if s.Repeatable {
+		return nil
+	}
 	subjectIDs, err := s.Ledger.Unobserved(ctx, run.ID, maxAge)
 	if err != nil || len(subjectIDs) == 0 {
 		return err

@@ -59,24 +59,28 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 
 	var answered []*task
 	var stop error
+	misses := 0
 	for i, t := range claimed {
 		outcome := outcomes[i]
-		if outcome.Result != NotSent {
-			t.throttles = 0
-		} else if outcome.Throttled != nil {
+		if outcome.Throttled != nil {
 			if t.throttles++; t.throttles >= maxThrottles {
 				outcome.Stop = outcome.Throttled
 			}
+		} else if outcome.Result != NotSent {
+			t.throttles = 0
 		}
 		stop = cmp.Or(stop, outcome.Stop)
 		if outcome.Found {
 			outcome = s.checkFound(ctx, outcome)
 		}
-		if outcome.Result == Unknown {
+		if outcome.Result == Unknown && !s.Repeatable {
 			continue
 		}
 		write := t.step.Claim
 		t.begin()
+		if outcome = s.noteAttempt(t, write, outcome); s.Repeatable && outcome.Result == Absent {
+			misses++
+		}
 		t.apply(write, outcome)
 		// Finishing here, where that needs no read, spares most subjects a third transaction.
 		t.step.Done = !t.ReadAt.IsZero() && t.advance() == nil
@@ -84,6 +88,9 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 	}
 	if won, err = s.store(ctx, run, stepsOf(answered)); err != nil {
 		return nil, err
+	}
+	if stop == nil && misses == len(answered) {
+		stop = s.countMisses(ctx, run.ID, misses)
 	}
 	return slices.DeleteFunc(answered, func(t *task) bool { return t.step.Done || !slices.Contains(won, t.step) }), cmp.Or(stop, ctx.Err())
 }

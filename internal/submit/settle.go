@@ -9,8 +9,8 @@ import (
 	"github.com/lodge/lodge/internal/ledger"
 )
 
-// ErrStalled reports a register that can be read, but on which no write takes effect.
-var ErrStalled = errors.New("the register can be read, but none of the latest writes has taken effect; a worker tries again every five minutes")
+// ErrStalled reports a register that can be reached, but on which no write takes effect.
+var ErrStalled = errors.New("none of the latest writes is known to have taken effect; a worker tries again every five minutes")
 
 // Unsettled describes the writes whose outcome is still unknown.
 type Unsettled struct {
@@ -30,7 +30,12 @@ func (s *Sender) SettleWrites(ctx context.Context, eager bool) (Unsettled, error
 	if err != nil {
 		return Unsettled{}, err
 	}
-	due := func(w ledger.InFlight) bool { return w.Overdue >= s.Settle }
+	// A write that can be repeated waits only for its claim to run out.
+	settle, look := s.Settle, s.readBack
+	if s.Repeatable {
+		settle, look, eager = 0, s.release, false
+	}
+	due := func(w ledger.InFlight) bool { return w.Overdue >= settle }
 	if slices.ContainsFunc(writes, func(w ledger.InFlight) bool { return due(w) || eager && !w.LookedFor }) {
 		byRun := map[string][]int64{}
 		for _, w := range writes {
@@ -39,7 +44,7 @@ func (s *Sender) SettleWrites(ctx context.Context, eager bool) (Unsettled, error
 			}
 		}
 		for run, subjectIDs := range byRun {
-			if err := s.readBack(ctx, run, subjectIDs); err != nil {
+			if err := look(ctx, run, subjectIDs); err != nil {
 				return Unsettled{}, err
 			}
 		}
@@ -52,22 +57,27 @@ func (s *Sender) SettleWrites(ctx context.Context, eager bool) (Unsettled, error
 	if len(writes) > 0 {
 		// Writes sent close together are worth one read.
 		first := slices.MaxFunc(writes, func(a, b ledger.InFlight) int { return int(a.Overdue - b.Overdue) })
-		left.Wait = max(s.Settle-first.Overdue, 0) + s.launchWindow()/2
+		left.Wait = max(settle-first.Overdue, 0) + s.launchWindow()/2
 	}
 	return left, nil
 }
 
-func (s *Sender) readBack(ctx context.Context, runID string, subjectIDs []int64) error {
+// claimed loads those of the subjects that a run has a write in flight for.
+func (s *Sender) claimed(ctx context.Context, runID string, subjectIDs []int64) (*ledger.Run, []*ledger.Task, error) {
 	run, err := s.Ledger.Run(ctx, runID)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	// Whether a read is final is decided here, before it begins.
 	loaded, err := s.Ledger.Tasks(ctx, runID, subjectIDs)
+	return run, slices.DeleteFunc(loaded, func(t *ledger.Task) bool { return t.Intent == nil || t.Intent.Run != runID }), err
+}
+
+func (s *Sender) readBack(ctx context.Context, runID string, subjectIDs []int64) error {
+	// Whether a read is final is decided here, before it begins.
+	run, loaded, err := s.claimed(ctx, runID, subjectIDs)
 	if err != nil {
 		return err
 	}
-	loaded = slices.DeleteFunc(loaded, func(t *ledger.Task) bool { return t.Intent == nil || t.Intent.Run != runID })
 	doubts := make([]Doubt, len(loaded))
 	for i, t := range loaded {
 		doubts[i] = Doubt{Write: &t.Intent.Write, Final: t.Intent.Overdue >= s.Settle}
@@ -104,8 +114,16 @@ func (s *Sender) readBack(ctx context.Context, runID string, subjectIDs []int64)
 	if _, err := s.store(ctx, run, stepsOf(settled)); err != nil {
 		return err
 	}
-	if err := s.Ledger.MarkLookedFor(ctx, notFound); err != nil || misses == 0 {
+	if err := s.Ledger.MarkLookedFor(ctx, notFound); err != nil {
 		return err
+	}
+	return s.countMisses(ctx, runID, misses)
+}
+
+// countMisses returns ErrStalled once too many writes in a row have come to nothing.
+func (s *Sender) countMisses(ctx context.Context, runID string, misses int) error {
+	if misses == 0 {
+		return nil
 	}
 	stalled, err := s.Ledger.CountMisses(ctx, runID, misses, maxMisses)
 	if stalled {

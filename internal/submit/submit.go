@@ -59,6 +59,8 @@ type Outcome struct {
 	Root, Child *record.Remote
 	// Found is set when Root was already there and is being adopted.
 	Found bool
+	// Again is set when a write that can be repeated changed nothing, as an earlier attempt had landed.
+	Again bool
 	// Lookalikes are roots that stand in the way of a create.
 	Lookalikes []record.Lookalike
 	Code       record.Code
@@ -66,7 +68,7 @@ type Outcome struct {
 	Problems   []record.Problem
 	// Stop is set when nothing else can be sent for now either.
 	Stop error
-	// Throttled is set when the register asked for a wait. It becomes a Stop if that goes on.
+	// Throttled is set when the register asked for a wait, or was in no state to answer. It becomes a Stop if that goes on.
 	Throttled error
 }
 
@@ -103,6 +105,9 @@ type Sender struct {
 	Register Register
 	// Timeout bounds each write. Settle is how long after its deadline a write may still land.
 	Timeout, Settle time.Duration
+	// Repeatable is set if a write does no harm a second time. One whose outcome is unknown is then
+	// sent again, and the register is never read back.
+	Repeatable bool
 }
 
 // launchWindow is how soon after its claim a write must start, so that it has its whole timeout

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"log/slog"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lodge/lodge/config"
+	"github.com/lodge/lodge/internal/app"
+	"github.com/lodge/lodge/internal/engine"
+	"github.com/lodge/lodge/internal/ispp/provider"
+	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/register"
+)
+
+type wiring struct {
+	name       string
+	configured func(*config.Config) bool
+	open       func(*config.Config) (engine.Return, error)
+}
+
+// returns is the one place where a return is wired in. Without --return, a command takes the first that is configured.
+var returns = []wiring{
+	{register.Name, (*config.Config).HasRegister, func(c *config.Config) (engine.Return, error) { return register.New(c.Register) }},
+	{provider.Name, (*config.Config).HasISPP, func(c *config.Config) (engine.Return, error) { return provider.New(c.ISPP) }},
+}
+
+const returnFlag = "return"
+
+// withReturnFlag gives --return to commands that work on one return.
+func withReturnFlag(commands ...*cobra.Command) []*cobra.Command {
+	for _, cmd := range commands {
+		cmd.PersistentFlags().String(returnFlag, "", "`NAME` of the return: register or ispp (default: the one in the settings, or register if they have both)")
+	}
+	return commands
+}
+
+func configuredReturns(settings *config.Config) []wiring {
+	return slices.DeleteFunc(slices.Clone(returns), func(w wiring) bool { return !w.configured(settings) })
+}
+
+// newReturn returns the one that a command is for, and fits the command's flags to it.
+func newReturn(cmd *cobra.Command, settings *config.Config) (engine.Return, error) {
+	available, chosen := configuredReturns(settings), 0
+	if flag := cmd.Flag(returnFlag); flag != nil && flag.Changed {
+		name := flag.Value.String()
+		named := func(w wiring) bool { return w.name == name }
+		if chosen = slices.IndexFunc(available, named); !slices.ContainsFunc(returns, named) {
+			return nil, usageError("there is no return %q; --return takes register or ispp", name)
+		} else if chosen < 0 {
+			return nil, usageError("the settings have no %s section; add one, or name another file with --config", name)
+		}
+	}
+	if chosen > 0 {
+		cmd.Annotations = map[string]string{returnFlag: available[chosen].name}
+	}
+	r, err := available[chosen].open(settings)
+	if err != nil {
+		return nil, usageError("%v", err)
+	}
+	if flag := cmd.Flag("period"); flag != nil && r.Settings().Calendar.Periodless {
+		if flag.Changed {
+			return nil, usageError("the %s return has no reporting periods; leave out --period", r.Settings().Name)
+		}
+		*flag.Value.(*periodFlag) = periodFlag(record.NoPeriod)
+	}
+	return r, nil
+}
+
+// neededReturn is the return that suggested commands must name, or "" if they would reach it anyway.
+func neededReturn(cmd *cobra.Command) string { return cmd.Annotations[returnFlag] }
+
+// attendAll works on every return in the settings, until stop is called.
+func attendAll(cmd *cobra.Command, settings *config.Config, logger *slog.Logger) (apps []*app.App, stop func(), err error) {
+	var opened []*app.App
+	stop = func() {
+		for _, a := range opened {
+			a.Close()
+		}
+	}
+	for _, w := range configuredReturns(settings) {
+		r, err := w.open(settings)
+		if err != nil {
+			return nil, stop, usageError("%v", err)
+		}
+		a, err := app.Open(cmd.Context(), settings, r, logger)
+		if err != nil {
+			return nil, stop, err
+		}
+		opened = append(opened, a)
+		if err := a.Attend(cmd.Context()); err != nil {
+			return nil, stop, err
+		}
+	}
+	return opened, stop, nil
+}
