@@ -135,13 +135,24 @@ func load(path string, needsReturn bool) (*Config, error) {
 // requirement is a setting that has no default.
 type requirement struct{ key, meaning string }
 
-// HasRegister reports whether the Register return is set up, or is all that could be meant.
-func (c *Config) HasRegister() bool {
-	return c.Register.URL != "" || !c.Register.Source.Trainees.IsZero() || !c.HasISPP()
+// Returns names the sections of the returns that are set up. A command takes the first unless told otherwise.
+func (c *Config) Returns() (names []string) {
+	if c.hasRegister() {
+		names = append(names, "register")
+	}
+	if c.hasISPP() {
+		names = append(names, "ispp")
+	}
+	return names
+}
+
+// hasRegister reports whether the Register return is set up, or is all that could be meant.
+func (c *Config) hasRegister() bool {
+	return c.Register.URL != "" || !c.Register.Source.Trainees.IsZero() || !c.hasISPP()
 }
 
 func (c *Config) missing() *requirement {
-	if missing := c.ISPP.missing(); c.HasISPP() && missing != nil || !c.HasRegister() {
+	if missing := c.ISPP.missing(); c.hasISPP() && missing != nil || !c.hasRegister() {
 		return missing
 	}
 	switch {

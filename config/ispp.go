@@ -62,8 +62,8 @@ func (s *ISPPSource) isZero() bool {
 	return s.Documents == "" && s.Childcare.IsZero() && s.Services.IsZero() && s.Ofsted.IsZero()
 }
 
-// HasISPP reports whether the ISPP return is set up.
-func (c *Config) HasISPP() bool {
+// hasISPP reports whether the ISPP return is set up.
+func (c *Config) hasISPP() bool {
 	return c.ISPP.URL != "" || c.ISPP.Username != "" || !c.ISPP.Source.isZero()
 }
 

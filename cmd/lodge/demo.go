@@ -135,7 +135,7 @@ func (s story) heading(text string) {
 
 // show follows a run, and prints it with or without its list of changes.
 func (s story) show(id, answer string, want record.RunState, listChanges bool) error {
-	bar := newProgressBar(s.cmd.ErrOrStderr(), s.stage.Settings.Register.RateLimit)
+	bar := newProgressBar(s.cmd.ErrOrStderr(), s.stage.Settings.Register.RateLimit, s.app.Engine.Wording())
 	err := s.app.Watch(s.cmd.Context(), id, answer, bar.show)
 	bar.clear()
 	if err != nil {
@@ -183,7 +183,7 @@ func (s story) stayUp(id string) error {
 	s.heading("Ctrl-C ends the demo, and removes its files.")
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return console.Serve(ctx, site, s.app, logger) })
+	group.Go(func() error { return console.Serve(ctx, site, logger, s.app) })
 	group.Go(func() error {
 		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 			if run, err := s.app.Engine.Ledger.Run(ctx, id); err == nil && !run.State.Unfinished() {

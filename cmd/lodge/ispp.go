@@ -15,7 +15,7 @@ import (
 
 func newISPPCommand() *cobra.Command {
 	cmd := group("ispp", "Run ISPP's national aggregator of childcare and family services",
-		newISPPServeCommand(), newAccountCommand(store.RoleSource), newAccountCommand(store.RoleKey),
+		newISPPDemoCommand(), newISPPServeCommand(), newAccountCommand(store.RoleSource), newAccountCommand(store.RoleKey),
 		group("gazetteer", "Load postcodes and places", newGazetteerImportCommand()),
 		group("vocab", "Load subjects and other controlled lists", newVocabularyImportCommand()),
 		newRemoveCommand(), newDecisionCommand(aggregator.Restore, "Put a removed record back, through the duplicate check"),

@@ -18,7 +18,6 @@ import (
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register"
-	"github.com/lodge/lodge/internal/report"
 )
 
 // An exitStatus as an error ends a command that has already said all it has to.

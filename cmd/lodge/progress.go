@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lodge/lodge/internal/app"
+	"github.com/lodge/lodge/internal/record"
 )
 
 const (
@@ -19,13 +20,14 @@ const (
 type progressBar struct {
 	w        io.Writer
 	terminal bool
+	wording  *record.Wording
 	pace     app.Pace
 	// drawn is when a line was last written.
 	drawn time.Time
 }
 
-func newProgressBar(w io.Writer, rateLimit int) *progressBar {
-	return &progressBar{w: w, terminal: isTerminal(w), pace: app.Pace{RateLimit: rateLimit}, drawn: time.Now()}
+func newProgressBar(w io.Writer, rateLimit int, wording *record.Wording) *progressBar {
+	return &progressBar{w: w, wording: wording, terminal: isTerminal(w), pace: app.Pace{RateLimit: rateLimit}, drawn: time.Now()}
 }
 
 func (b *progressBar) show(progress app.Progress) {
@@ -38,7 +40,7 @@ func (b *progressBar) show(progress app.Progress) {
 }
 
 func (b *progressBar) line(progress app.Progress, now time.Time) string {
-	if doing := progress.Preparing("Register"); doing != "" {
+	if doing := progress.Preparing(b.wording.Register); doing != "" {
 		return doing + "..."
 	}
 	if progress.Planned == 0 {
@@ -46,7 +48,7 @@ func (b *progressBar) line(progress app.Progress, now time.Time) string {
 	}
 	done := progress.Planned - progress.Pending
 	filled := barWidth * done / progress.Planned
-	line := fmt.Sprintf("[%s%s] %d/%d students", strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), done, progress.Planned)
+	line := fmt.Sprintf("[%s%s] %d/%d %s", strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), done, progress.Planned, b.wording.Subjects)
 	if progress.MakingSure() {
 		return fmt.Sprintf("%s, making sure of %d", line, progress.Unknown)
 	}

@@ -14,12 +14,12 @@ func TestProgressShowsTheTimeLeft(t *testing.T) {
 		rateLimit, pending, unknown int
 		want                        string
 	}{
-		"by the pace so far":           {0, 300, 0, "[######..................] 100/400 students, about 15s left"},
-		"by whole minutes of a limit":  {100, 300, 0, "[######..................] 100/400 students, about 2m45s left"},
-		"or that it waits to be sure":  {100, 2, 2, "[#######################.] 398/400 students, making sure of 2"},
-		"or nothing, once all is sent": {100, 0, 0, "[########################] 400/400 students"},
+		"by the pace so far":           {0, 300, 0, "[######..................] 100/400 trainees, about 15s left"},
+		"by whole minutes of a limit":  {100, 300, 0, "[######..................] 100/400 trainees, about 2m45s left"},
+		"or that it waits to be sure":  {100, 2, 2, "[#######################.] 398/400 trainees, making sure of 2"},
+		"or nothing, once all is sent": {100, 0, 0, "[########################] 400/400 trainees"},
 	} {
-		bar := &progressBar{pace: app.Pace{RateLimit: c.rateLimit}}
+		bar := &progressBar{wording: &record.Wording{Subjects: "trainees"}, pace: app.Pace{RateLimit: c.rateLimit}}
 		bar.line(app.Progress{Stage: record.StageSubmit, Planned: 400, Pending: 400}, start)
 		got := bar.line(app.Progress{Stage: record.StageSubmit, Planned: 400, Pending: c.pending, Unknown: c.unknown}, start.Add(5*time.Second))
 		if got != c.want {

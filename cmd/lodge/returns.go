@@ -14,16 +14,10 @@ import (
 	"github.com/lodge/lodge/internal/register"
 )
 
-type wiring struct {
-	name       string
-	configured func(*config.Config) bool
-	open       func(*config.Config) (engine.Return, error)
-}
-
-// returns is the one place where a return is wired in. Without --return, a command takes the first that is configured.
-var returns = []wiring{
-	{register.Name, (*config.Config).HasRegister, func(c *config.Config) (engine.Return, error) { return register.New(c.Register) }},
-	{provider.Name, (*config.Config).HasISPP, func(c *config.Config) (engine.Return, error) { return provider.New(c.ISPP) }},
+// returns is the one place where a return is wired in.
+var returns = map[string]func(*config.Config) (engine.Return, error){
+	register.Name: func(c *config.Config) (engine.Return, error) { return register.New(c.Register) },
+	provider.Name: func(c *config.Config) (engine.Return, error) { return provider.New(c.ISPP) },
 }
 
 const returnFlag = "return"
@@ -36,32 +30,24 @@ func withReturnFlag(commands ...*cobra.Command) []*cobra.Command {
 	return commands
 }
 
-func configuredReturns(settings *config.Config) []wiring {
-	return slices.DeleteFunc(slices.Clone(returns), func(w wiring) bool { return !w.configured(settings) })
-}
-
 // newReturn returns the one that a command is for, and fits the command's flags to it.
 func newReturn(cmd *cobra.Command, settings *config.Config) (engine.Return, error) {
-	available, chosen := configuredReturns(settings), 0
-	if flag := cmd.Flag(returnFlag); flag != nil && flag.Changed {
-		name := flag.Value.String()
-		named := func(w wiring) bool { return w.name == name }
-		if chosen = slices.IndexFunc(available, named); !slices.ContainsFunc(returns, named) {
+	name := settings.Returns()[0]
+	if flag := cmd.Flag(returnFlag); flag != nil && flag.Changed && flag.Value.String() != name {
+		if name = flag.Value.String(); returns[name] == nil {
 			return nil, usageError("there is no return %q; --return takes register or ispp", name)
-		} else if chosen < 0 {
+		} else if !slices.Contains(settings.Returns(), name) {
 			return nil, usageError("the settings have no %s section; add one, or name another file with --config", name)
 		}
+		cmd.Annotations = map[string]string{returnFlag: name}
 	}
-	if chosen > 0 {
-		cmd.Annotations = map[string]string{returnFlag: available[chosen].name}
-	}
-	r, err := available[chosen].open(settings)
+	r, err := returns[name](settings)
 	if err != nil {
 		return nil, usageError("%v", err)
 	}
 	if flag := cmd.Flag("period"); flag != nil && r.Settings().Calendar.Periodless {
 		if flag.Changed {
-			return nil, usageError("the %s return has no reporting periods; leave out --period", r.Settings().Name)
+			return nil, usageError("the %s return has no reporting periods; leave out --period", name)
 		}
 		*flag.Value.(*periodFlag) = periodFlag(record.NoPeriod)
 	}
@@ -79,8 +65,8 @@ func attendAll(cmd *cobra.Command, settings *config.Config, logger *slog.Logger)
 			a.Close()
 		}
 	}
-	for _, w := range configuredReturns(settings) {
-		r, err := w.open(settings)
+	for _, name := range settings.Returns() {
+		r, err := returns[name](settings)
 		if err != nil {
 			return nil, stop, usageError("%v", err)
 		}

@@ -47,7 +47,7 @@ func startRun(cmd *cobra.Command, a *app.App, request record.Request, out output
 // follow shows a run's progress, and then the run. If interrupted, it cancels the run.
 func follow(cmd *cobra.Command, a *app.App, id, answer string, out output) error {
 	settings := a.Engine.Return.Settings()
-	bar := newProgressBar(cmd.ErrOrStderr(), settings.RateLimit)
+	bar := newProgressBar(cmd.ErrOrStderr(), settings.RateLimit, a.Engine.Wording())
 	err := a.Watch(cmd.Context(), id, answer, bar.show)
 	bar.clear()
 

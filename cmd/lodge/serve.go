@@ -31,20 +31,19 @@ OpenID Connect: see console.oidc in the settings.`,
 				return err
 			}
 			defer site.Close()
-			a, err := openApp(cmd, configPath(cmd), logger)
+			apps, stop, err := attendAll(cmd, settings, logger)
+			defer stop()
 			if err != nil {
 				return err
 			}
-			defer a.Close()
-			if err := a.Attend(ctx); err != nil {
-				return err
-			}
-			if err := a.KeepSchedules(ctx); err != nil {
-				return err
+			for _, a := range apps {
+				if err := a.KeepSchedules(ctx); err != nil {
+					return err
+				}
 			}
 			say(cmd, "Console: %s", site.Link())
-			sayWorking(cmd, a)
-			return console.Serve(ctx, site, a, logger)
+			sayWorking(cmd, apps[0])
+			return console.Serve(ctx, site, logger, apps...)
 		},
 	}
 }

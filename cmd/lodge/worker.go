@@ -26,15 +26,16 @@ func work(cmd *cobra.Command, paths []string) error {
 	}
 	logger := newLogger(cmd, true)
 	for _, path := range paths {
-		a, err := openApp(cmd, path, logger)
+		settings, err := loadSettings(path)
 		if err != nil {
 			return err
 		}
-		defer a.Close()
-		if err := a.Attend(cmd.Context()); err != nil {
+		apps, stop, err := attendAll(cmd, settings, logger)
+		defer stop()
+		if err != nil {
 			return err
 		}
-		sayWorking(cmd, a)
+		sayWorking(cmd, apps[0])
 	}
 	<-cmd.Context().Done()
 	return nil

@@ -36,9 +36,17 @@ func (a *App) Attend(ctx context.Context) error {
 // Its error is worth showing, but the run has not failed.
 func (a *App) FollowUp(ctx context.Context) error { return a.chores().FollowUp(ctx) }
 
+// ConsolePath is where the return's pages are in the console. It is empty for the first return.
+func (a *App) ConsolePath() string {
+	if name := a.Engine.Ledger.Return; name != a.settings.Returns()[0] {
+		return "/" + name
+	}
+	return ""
+}
+
 func (a *App) chores() *chores.Chores {
 	return &chores.Chores{
-		Engine: a.Engine, Notify: a.settings.Notify, ConsoleURL: a.settings.Console.Address(),
+		Engine: a.Engine, Notify: a.settings.Notify, ConsoleURL: a.settings.Console.Address() + a.ConsolePath(),
 		KeepExtracts: time.Duration(a.settings.KeepExtractsDays) * 24 * time.Hour,
 	}
 }

@@ -33,16 +33,36 @@ type console struct {
 	logger  *slog.Logger
 	jobs    jobs
 	paces   paces
+	// others lead to the pages of the other returns.
+	others []web.NavItem
 }
 
-// Serve answers requests until ctx ends. The app must already be working on runs.
-func Serve(ctx context.Context, site *web.Site, a *app.App, logger *slog.Logger) error {
+// Serve answers requests until ctx ends, with a set of pages for each return. The apps must already be working on runs.
+func Serve(ctx context.Context, site *web.Site, logger *slog.Logger, apps ...*app.App) error {
 	ctx, stop := context.WithCancel(ctx)
-	c := &console{app: a, ledger: a.Engine.Ledger, wording: a.Engine.Wording(), site: site, logger: logger, jobs: jobs{ctx: ctx}}
-	defer c.jobs.wait()
 	defer stop()
-	c.pages = site.Pages(files, c.funcs())
+	all := http.NewServeMux()
+	for _, a := range apps {
+		c := &console{app: a, ledger: a.Engine.Ledger, wording: a.Engine.Wording(), site: site, logger: logger, jobs: jobs{ctx: ctx}}
+		defer c.jobs.wait()
+		for _, other := range apps {
+			if other != a {
+				c.others = append(c.others, web.NavItem{Text: "Switch to " + other.Engine.Wording().Title, Path: web.Top + other.ConsolePath() + "/"})
+			}
+		}
+		routes, err := c.routes()
+		if err != nil {
+			return err
+		}
+		all.Handle(a.ConsolePath()+"/", web.Under(a.ConsolePath(), routes))
+	}
+	// Jobs are told to stop before they are waited for.
+	defer stop()
+	return site.Serve(ctx, all)
+}
 
+func (c *console) routes() (http.Handler, error) {
+	c.pages = c.site.Pages(files, c.funcs())
 	mux := http.NewServeMux()
 	for pattern, page := range map[string]func(*http.Request) (page, error){
 		"/":          func(*http.Request) (page, error) { return page{}, errNotFound },
@@ -82,10 +102,7 @@ func Serve(ctx context.Context, site *web.Site, a *app.App, logger *slog.Logger)
 	} {
 		mux.Handle("POST "+pattern, c.act(action))
 	}
-	if err := c.proxyTemporal(mux); err != nil {
-		return err
-	}
-	return site.Serve(ctx, mux)
+	return mux, c.proxyTemporal(mux)
 }
 
 var errNotFound = errors.New("no such page")
@@ -151,12 +168,12 @@ func (c *console) render(w http.ResponseWriter, r *http.Request, p page) error {
 		{Text: record.Capitalise(c.wording.Subjects), Path: "/find"},
 	}
 	if len(c.app.Topics()) > 0 {
-		nav = append(nav, web.NavItem{Text: "Sign-off", Path: "/reports"})
+		nav = append(nav, web.NavItem{Text: c.reportsTitle(), Path: "/reports"})
 	}
 	for i := range nav {
 		nav[i].Current = nav[i].Path == p.section
 	}
-	c.pages.Render(w, r, p.template, web.Page{Status: p.status, Title: p.title, Nav: nav, Data: p.data})
+	c.pages.Render(w, r, p.template, web.Page{Status: p.status, Title: p.title, Nav: append(nav, c.others...), Data: p.data})
 	return nil
 }
 

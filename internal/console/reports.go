@@ -43,6 +43,14 @@ func describeDeadline(deadline report.Deadline) *deadlineView {
 	return view
 }
 
+// reportsTitle speaks of signing off only if there are periods to sign off.
+func (c *console) reportsTitle() string {
+	if c.wording.Periodless {
+		return "Reports"
+	}
+	return "Sign-off"
+}
+
 func (c *console) reports(*http.Request) (page, error) {
 	var topics []topicView
 	for _, topic := range c.app.Topics() {
@@ -55,7 +63,7 @@ func (c *console) reports(*http.Request) (page, error) {
 		}
 		topics = append(topics, view)
 	}
-	return page{template: "reports", title: "Sign-off", section: "/reports", data: topics}, nil
+	return page{template: "reports", title: c.reportsTitle(), section: "/reports", data: topics}, nil
 }
 
 type reportPage struct {

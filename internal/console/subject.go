@@ -168,8 +168,12 @@ func (c *console) addTroubles(r *http.Request, d *describer, known *dossier, dat
 func (c *console) lookAt(known *dossier) string {
 	c.jobs.start(jobKey{period: known.Period, sid: known.SID}, func(ctx context.Context) error {
 		err := c.app.Engine.Look(ctx, record.Request{Period: known.Period, SIDs: []string{known.SID}})
+		// One that had left the source is gone altogether once it is unlinked.
+		if stop, ok := errors.AsType[*engine.Stop](err); ok && stop.Code == engine.CodeUnknownSID && c.wording.WriteOnly {
+			return c.app.Engine.Look(ctx, record.Request{Period: known.Period})
+		}
 		if errors.Is(err, ledger.ErrOvertaken) {
-			return engine.RequestErrorf("a run is at work on this period, so what is shown here may be behind")
+			return engine.RequestErrorf("a run is at work, so what is shown here may be behind")
 		}
 		return err
 	})
@@ -209,8 +213,8 @@ func (c *console) unlink(r *http.Request) (outcome, error) {
 	if root := known.submitted.Live(record.Ref{Entity: c.ledger.Root, SID: known.SID}); root == nil || root.RemoteID != r.PostFormValue("remote") {
 		return outcome{}, engine.ErrChanged
 	}
-	if _, err := c.app.Engine.Unlink(r.Context(), known.SID, by(r)); err != nil {
+	if _, _, err := c.app.Unlink(r.Context(), known.SID, by(r)); err != nil {
 		return outcome{}, err
 	}
-	return outcome{path: c.lookAt(known), notice: "Unlinked. The next run treats them as new, and holds them if anyone looks like them."}, nil
+	return outcome{path: c.lookAt(known), notice: "Unlinked. " + c.wording.Unlinked}, nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // ErrOvertaken refuses a preview that a run or an erasure may already have made untrue.
-var ErrOvertaken = errors.New("a run has been at work on this period; try again once it has finished or been cancelled")
+var ErrOvertaken = errors.New("a run has been at work on these records; try again once it has finished or been cancelled")
 
 // Look is the latest plan or preview of a whole period.
 type Look struct {

@@ -9,6 +9,8 @@ import (
 
 // Wording is how a return speaks of itself to people. Its maps need not be complete.
 type Wording struct {
+	// Title names the return.
+	Title string
 	// Register names the register in mid-sentence, as in "Register" or "the aggregator".
 	Register string
 	// Subject and Subjects are its words for a root, in lower case.
@@ -19,6 +21,8 @@ type Wording struct {
 	Unlinked string
 	// Periodless is set if the return has no reporting periods, so that none is ever shown.
 	Periodless bool
+	// WriteOnly is set if the register is never read, so that it has no values to show and nothing to link to.
+	WriteOnly bool
 
 	// Identity lists the root's fields and facts by which a person would tell two apart.
 	Identity []string

@@ -16,7 +16,7 @@ const (
 
 var wording = func() *record.Wording {
 	w := &record.Wording{
-		Register: "Register", Subject: "trainee", Subjects: "trainees", Secret: "token",
+		Title: "Register", Register: "Register", Subject: "trainee", Subjects: "trainees", Secret: "token",
 		Identity:     []string{"first_names", "last_name", "date_of_birth", "email", "provider_trainee_id", "hesa_id", plan.FactTRN, "itt_start_date", "training_route"},
 		Facts:        []string{plan.FactTRN, plan.FactState},
 		SearchFields: []string{"middle_names", "previous_last_name", plan.FactTRN},

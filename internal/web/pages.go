@@ -37,6 +37,9 @@ type Page struct {
 	Notice                    Notice
 }
 
+// Top starts a link from the top of the site, even on a page that is Under a prefix.
+const Top = "/.."
+
 // NavItem is a link in the site's navigation.
 type NavItem struct {
 	Text, Path string
@@ -82,7 +85,10 @@ func (p *Pages) Render(w http.ResponseWriter, r *http.Request, name string, page
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(cmp.Or(page.Status, http.StatusOK))
 	// Text has had its quotation marks escaped, so this finds only the templates' own links.
-	rooted := strings.NewReplacer(` href="/`, ` href="`+v.root+`/`, ` action="/`, ` action="`+v.root+`/`, ` formaction="/`, ` formaction="`+v.root+`/`)
+	// The first three lead out of any section.
+	root := Root(r)
+	rooted := strings.NewReplacer(` href="/assets/`, ` href="`+v.root+`/assets/`, ` action="/sign-out`, ` action="`+v.root+`/sign-out`, ` href="`+Top+`/`, ` href="`+v.root+`/`,
+		` href="/`, ` href="`+root+`/`, ` action="/`, ` action="`+root+`/`, ` formaction="/`, ` formaction="`+root+`/`)
 	_, _ = rooted.WriteString(w, body.String()) // a failure means that the browser has gone
 }
 

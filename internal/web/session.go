@@ -81,7 +81,9 @@ var rootPattern = regexp.MustCompile(`^/~[a-z2-7]{16}/`)
 
 type visitor struct {
 	root, session string
-	user          User
+	// section is the prefix that Under has taken off the path.
+	section string
+	user    User
 }
 
 type visitorKey struct{}
@@ -95,7 +97,16 @@ func visitorOf(r *http.Request) visitor {
 func UserOf(r *http.Request) User { return visitorOf(r).user }
 
 // Root is what the browser has in front of the request's path.
-func Root(r *http.Request) string { return visitorOf(r).root }
+func Root(r *http.Request) string { return visitorOf(r).root + visitorOf(r).section }
+
+// Under serves a whole set of pages below a prefix, which their links and redirects are given too.
+func Under(prefix string, pages http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := visitorOf(r)
+		v.section = prefix
+		http.StripPrefix(prefix, pages).ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitorKey{}, v)))
+	})
+}
 
 // Redirect sends the browser to a path of this site.
 func Redirect(w http.ResponseWriter, r *http.Request, path string) {

@@ -20,7 +20,7 @@ func (s *Site) Require(role Role, next http.Handler) http.Handler {
 		case held > 0:
 			s.Message(w, r, http.StatusForbidden, "Only an approver can do that", "You are signed in as a viewer, so nothing was changed.")
 		case s.provider != nil && r.Method == http.MethodGet:
-			s.startSignIn(w, r, r.URL.RequestURI())
+			s.startSignIn(w, r, visitorOf(r).section+r.URL.RequestURI())
 		case s.provider != nil:
 			s.Message(w, r, http.StatusUnauthorized, "Your session has ended", "Nothing was changed. Go back and reload the page to sign in again.")
 		default:

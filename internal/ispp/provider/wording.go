@@ -3,7 +3,7 @@ package provider
 import "github.com/lodge/lodge/internal/record"
 
 var wording = &record.Wording{
-	Register: "the aggregator", Subject: "record", Subjects: "records", Secret: "password", Periodless: true,
+	Title: "ISPP", Register: "the aggregator", Subject: "record", Subjects: "records", Secret: "password", Periodless: true, WriteOnly: true,
 	Identity:     []string{"name", "postcode", "telephone", "urn"},
 	Facts:        []string{factStanding, factLocation, factPrimary, factPrimaryOwner},
 	SearchFields: []string{"provider_name", "urn", "postcode"}, SearchHint: "Name, identifier, URN or postcode",
