@@ -14,6 +14,8 @@ CREATE TABLE lodge.scopes (
     turn_until  timestamptz,
     -- The register's code lists as last read, for planning offline.
     reference   bytea,
+    -- When the register is next asked for the facts that it owes, by whichever worker gets there first.
+    collect_at  timestamptz NOT NULL DEFAULT '-infinity',
     UNIQUE (institution, return_type)
 );
 
@@ -48,23 +50,41 @@ CREATE TABLE lodge.runs (
     -- The submitted versions of subjects that had nothing to report, in place of a copy: spans of IDs.
     unchanged         bigint[][],
     reads             integer NOT NULL DEFAULT 0,
-    writes            integer NOT NULL DEFAULT 0
+    writes            integer NOT NULL DEFAULT 0,
+    -- The subjects that had a change not yet confirmed when the run last came to rest, if they were few.
+    -- No other can come to have one, so pages need not read the rest of a large run's changes.
+    unconfirmed       bigint[],
+    -- How often it has stopped running, and how many of those stops have been followed up.
+    rests             integer NOT NULL DEFAULT 0,
+    followed_up       integer NOT NULL DEFAULT 0,
+    -- Set once its extract has been removed.
+    pruned            boolean NOT NULL DEFAULT false
 );
+CREATE INDEX ON lodge.runs (scope_id) WHERE followed_up < rests;
 CREATE INDEX ON lodge.runs (scope_id, started_at);
 
 -- A root record with its children.
 CREATE TABLE lodge.subjects (
-    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    scope_id  integer NOT NULL,
-    sid       text COLLATE "C" NOT NULL,
+    id               bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    scope_id         integer NOT NULL,
+    sid              text COLLATE "C" NOT NULL,
     -- Every claim and outcome raises it, and succeeds only if it is unchanged since the subject was read.
-    revision  bigint NOT NULL DEFAULT 0,
-    remote_id text,
+    revision         bigint NOT NULL DEFAULT 0,
+    remote_id        text,
     -- What the register last said of the root, such as its state.
-    facts     jsonb,
+    facts            jsonb,
+    -- A digest of what was last copied to the user's own database.
+    written_back     text,
+    -- The rest is for a register that cannot be read, but takes the same write twice without harm.
+    -- Why it may not hold what was submitted. Null if it does.
+    doubt            text,
+    -- Digests of the writes that had no answer, and the time until which one may still land.
+    unanswered       text[],
+    unanswered_until timestamptz,
     UNIQUE (scope_id, sid),
     UNIQUE (scope_id, remote_id)
 ) WITH (fillfactor = 80);
+CREATE INDEX ON lodge.subjects (scope_id) WHERE doubt IS NOT NULL;
 
 -- Append-only. A record's current version is the one with the latest date and sequence.
 CREATE TABLE lodge.submitted (
@@ -84,6 +104,8 @@ CREATE TABLE lodge.submitted (
     undecided      text[],
     accepted       json,
     run_id         text,
+    -- The change that it came of, for the audit trail. Null for a version that a decision wrote.
+    change_id      text,
     recorded_at    timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (scope_id, sid, entity, key, effective_date, effective_seq) INCLUDE (id, deleted, digest)
 );
@@ -134,6 +156,8 @@ CREATE TABLE lodge.changes (
     PRIMARY KEY (run_id, subject_id, id)
 ) WITH (fillfactor = 50); -- Each row is updated once or twice, which then touches no index.
 CREATE INDEX ON lodge.changes (id) WHERE fingerprint <> '';
+CREATE INDEX ON lodge.changes (run_id) WHERE fingerprint <> '';
+CREATE INDEX ON lodge.changes (subject_id);
 
 -- A proposal outlives the run that made it for as long as each new plan repeats it.
 CREATE TABLE lodge.proposals (
@@ -180,6 +204,7 @@ CREATE TABLE lodge.decisions (
 );
 CREATE INDEX ON lodge.decisions (scope_id, kind, sid);
 CREATE INDEX ON lodge.decisions (run_id);
+CREATE INDEX ON lodge.decisions USING gin (covered);
 
 -- The SIDs in each period's latest extract.
 CREATE TABLE lodge.cohorts (
@@ -195,4 +220,93 @@ CREATE TABLE lodge.rate_budgets (
     minute        timestamptz NOT NULL,
     spent         integer NOT NULL,
     blocked_until timestamptz NOT NULL DEFAULT '-infinity'
+);
+
+-- Each period's latest whole look at the source and the register: a run's plan, or a preview.
+CREATE TABLE lodge.looks (
+    scope_id  integer NOT NULL REFERENCES lodge.scopes,
+    period    integer NOT NULL,
+    looked_at timestamptz NOT NULL,
+    -- Null for a preview.
+    run_id    text,
+    counts    json NOT NULL,
+    PRIMARY KEY (scope_id, period)
+);
+
+-- Each subject as it was last looked at. A row is rewritten only when its digest changes.
+CREATE TABLE lodge.standings (
+    scope_id   integer NOT NULL,
+    sid        text COLLATE "C" NOT NULL,
+    period     integer NOT NULL,
+    digest     text NOT NULL,
+    name       text NOT NULL,
+    search     text COLLATE "C" NOT NULL,
+    -- The last run that had changes for it, while it still has any.
+    run_id     text,
+    subject_id bigint,
+    -- Set if its plan held a change. Otherwise a held change in that run came to light in sending.
+    held       boolean NOT NULL,
+    -- A preview's changes and their states. Waiting is set if one is not already with a run.
+    states     text[],
+    previewed  boolean NOT NULL GENERATED ALWAYS AS (states IS NOT NULL) STORED,
+    waiting    boolean NOT NULL,
+    changes    json,
+    -- The source's and the register's values. Null if submitted data already says it all.
+    seen       json,
+    PRIMARY KEY (scope_id, sid, period) INCLUDE (search)
+);
+CREATE INDEX ON lodge.standings (scope_id, run_id, subject_id) INCLUDE (period, sid, held, previewed) WHERE run_id IS NOT NULL;
+CREATE INDEX ON lodge.standings (scope_id, period, sid) INCLUDE (waiting) WHERE previewed;
+
+-- What that look found for a person to put right. Those with no SID concern the source or register as a whole.
+CREATE TABLE lodge.findings (
+    scope_id integer NOT NULL,
+    sid      text COLLATE "C" NOT NULL,
+    period   integer NOT NULL,
+    seq      integer NOT NULL,
+    kind     text COLLATE "C" NOT NULL,
+    entity   text COLLATE "C" NOT NULL,
+    field    text COLLATE "C" NOT NULL,
+    code     text COLLATE "C" NOT NULL,
+    detail   json NOT NULL,
+    PRIMARY KEY (scope_id, sid, period, seq)
+);
+
+-- Reports and other views that are slow to make. Any may be made again, so erasure drops them all.
+CREATE TABLE lodge.snapshots (
+    scope_id integer NOT NULL REFERENCES lodge.scopes,
+    period   integer NOT NULL,
+    name     text NOT NULL,
+    body     json NOT NULL,
+    PRIMARY KEY (scope_id, period, name)
+);
+
+-- All that is kept of a subject who has been erased: enough not to create them a second time.
+CREATE TABLE lodge.forgotten (
+    scope_id     integer NOT NULL REFERENCES lodge.scopes,
+    sid_digest   text NOT NULL,
+    -- Empty if the subject was not linked.
+    remote_id    text NOT NULL,
+    forgotten_by text NOT NULL,
+    forgotten_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (scope_id, sid_digest)
+);
+
+-- Digests of what people have been notified of, so that they are not told again.
+CREATE TABLE lodge.told (
+    scope_id integer NOT NULL REFERENCES lodge.scopes,
+    topic    text NOT NULL,
+    items    text[] NOT NULL,
+    PRIMARY KEY (scope_id, topic)
+);
+
+-- Notifications not yet delivered.
+CREATE TABLE lodge.outbox (
+    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    scope_id  integer NOT NULL REFERENCES lodge.scopes,
+    channel   text NOT NULL,
+    message   json NOT NULL,
+    queued_at timestamptz NOT NULL DEFAULT now(),
+    due_at    timestamptz NOT NULL DEFAULT now(),
+    failure   text NOT NULL DEFAULT ''
 );
