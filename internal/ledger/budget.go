@@ -70,6 +70,7 @@ func (b *Budget) Reserve(ctx context.Context) (lapses time.Time, err error) {
 		}
 		select {
 		case <-time.After(wait):
+			b.countWait(ctx, wait)
 		case <-ctx.Done():
 			return time.Time{}, ctx.Err()
 		}
@@ -98,6 +99,13 @@ func (b *Budget) draw(ctx context.Context) (wait time.Duration, err error) {
 				FROM lodge.rate_budgets WHERE host = $1)
 		) - now()`, host, b.limit, boundaryMargin).Scan(&wait)
 	return max(wait, time.Millisecond), err
+}
+
+// countWait records a wait that has just ended. It is only for the metrics, so a failure holds nothing up.
+func (b *Budget) countWait(ctx context.Context, wait time.Duration) {
+	_, _ = b.ledger.pool.Exec(ctx, `
+		INSERT INTO lodge.rate_waits AS w VALUES ($1, $2, now()) ON CONFLICT (scope_id) DO UPDATE
+		SET total = w.total + least(excluded.total, now() - w.counted_to), counted_to = now() WHERE w.counted_to < now()`, b.ledger.id, wait)
 }
 
 // Block honours a Retry-After.

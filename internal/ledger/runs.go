@@ -236,6 +236,7 @@ func (l *Ledger) Rest(ctx context.Context, id string) (untilExpiry time.Duration
 		return tx.QueryRow(ctx, `
 			WITH rested AS (
 				UPDATE lodge.runs SET state = $3, rests = rests + 1, finished_at = CASE WHEN $3 = 'completed' THEN now() END,
+					succeeded_at = coalesce(succeeded_at, now()),
 					unconfirmed = (SELECT ids FROM coalesce((SELECT array_agg(DISTINCT subject_id) FROM lodge.changes
 						WHERE run_id = $2 AND state <> 'confirmed'), '{}') AS ids WHERE cardinality(ids) <= 1000)
 				WHERE scope_id = $1 AND id = $2 AND state IN ('running', 'awaiting_approval')

@@ -41,6 +41,8 @@ CREATE TABLE lodge.runs (
     started_by        text NOT NULL,
     started_at        timestamptz NOT NULL DEFAULT clock_timestamp(),
     finished_at       timestamptz,
+    -- When it first had nothing left to send but proposals.
+    succeeded_at      timestamptz,
     -- When it last looked in the register for the roots that it means to create.
     observed_at       timestamptz,
     -- Null until the plan is stored: the last submitted version that the plan saw.
@@ -220,6 +222,13 @@ CREATE TABLE lodge.rate_budgets (
     minute        timestamptz NOT NULL,
     spent         integer NOT NULL,
     blocked_until timestamptz NOT NULL DEFAULT '-infinity'
+);
+
+-- How long a scope's requests have been held back. Waits that overlap count once.
+CREATE TABLE lodge.rate_waits (
+    scope_id   integer PRIMARY KEY REFERENCES lodge.scopes,
+    total      interval NOT NULL,
+    counted_to timestamptz NOT NULL
 );
 
 -- Each period's latest whole look at the source and the register: a run's plan, or a preview.
