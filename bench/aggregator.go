@@ -52,11 +52,11 @@ func aggregate(b *bench) {
 		harvests = append(harvests, harvest(client, n))
 		b.cleanUp()
 
-		theirs := ours
-		if !b.tiny {
-			theirs = b.openSearch(d, generator, n, warmUp, searches)
-			b.cleanUp()
+		if b.tiny {
+			break
 		}
+		theirs := b.openSearch(d, generator, n, warmUp, searches)
+		b.cleanUp()
 		// They stem and place words a little differently, and only Lodge leaves duplicates out.
 		found := float64(ours.searches.hits) / float64(theirs.searches.hits)
 		check(found > 0.8 && found < 1.25, "Lodge found %d records in all and OpenSearch %d, so they are not doing the same work", ours.searches.hits, theirs.searches.hits)

@@ -29,6 +29,7 @@ var works = []work{
 	{"plan", planOffline},
 	{"nights", nights},
 	{"commands", commands},
+	{"console", console},
 	{"ispp", aggregate},
 }
 

@@ -20,13 +20,13 @@ func requests(b *bench) {
 		u.checkInStep()
 		return cost
 	}
-	var theirs [3]int
-	if !b.tiny {
-		u := b.newUniversity(n, 0) // a limit would only add 429s to its count
-		theirs = steps(u, u.tofuApply())
-	}
 	u := b.newUniversity(n, rateLimit)
 	ours := steps(u, func() { u.run("run") })
+	if b.tiny {
+		return
+	}
+	u = b.newUniversity(n, 0) // a limit would only add 429s to its count
+	theirs := steps(u, u.tofuApply())
 	for i, what := range []string{fmt.Sprint("a first load of ", n), "an unchanged check", "ten amendments"} {
 		b.add(row{"Requests for " + what, count(ours[i]), "OpenTofu: " + count(theirs[i]), times(float64(theirs[i]) / float64(ours[i]))})
 	}

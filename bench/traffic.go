@@ -52,8 +52,12 @@ func (b *bench) drive(n, clients int, want *regexp.Regexp, request func(i int) (
 	}
 	must(group.Wait())
 	elapsed := time.Since(began)
+	return traffic{float64(n) / elapsed.Seconds(), percentile95(took), hits.Load()}
+}
+
+func percentile95(took []time.Duration) time.Duration {
 	slices.Sort(took)
-	return traffic{float64(n) / elapsed.Seconds(), took[n*95/100], hits.Load()}
+	return took[len(took)*95/100]
 }
 
 // bodies holds requests made beforehand, in one block that the garbage collector need not look into.
