@@ -26,21 +26,26 @@ type mirror struct {
 	store     *store.Store
 	reference atomic.Pointer[reference]
 
-	// mu guards the five fields below it. A *store.Record is never changed, only replaced.
-	mu      sync.RWMutex
-	stamp   store.Stamp
-	entries []entry
-	numbers map[string]int32
-	// blocks holds the records that a new one could duplicate, by their match.Keys.
-	blocks blocks
-	// index is nil unless the aggregator is serving.
-	index *index.Index
+	// mu guards the contents.
+	mu sync.RWMutex
+	contents
 
 	// syncing is held by whoever is reading the database. It guards synced.
 	syncing chan struct{}
 	// begun counts the syncs that have begun, and synced is the number of the last to succeed.
 	begun  atomic.Int64
 	synced int64
+}
+
+// contents are the records. A *store.Record is never changed, only replaced.
+type contents struct {
+	stamp   store.Stamp
+	entries []entry
+	numbers map[string]int32
+	// blocks holds the records that a new one could duplicate, by their match keys.
+	blocks blocks
+	// index is nil unless the aggregator is serving.
+	index *index.Index
 }
 
 type entry struct {
@@ -79,7 +84,7 @@ func newChange(record *store.Record) (*change, error) {
 }
 
 func newMirror(s *store.Store, searchable bool) *mirror {
-	m := &mirror{store: s, numbers: map[string]int32{}, blocks: newBlocks(), syncing: make(chan struct{}, 1)}
+	m := &mirror{store: s, contents: contents{numbers: map[string]int32{}, blocks: newBlocks()}, syncing: make(chan struct{}, 1)}
 	m.reference.Store(&reference{})
 	if searchable {
 		m.index = index.New(nil)
@@ -131,7 +136,25 @@ func patiently[T any](ctx context.Context, ask func(context.Context) (T, error))
 	return ask(ctx)
 }
 
+// load starts afresh in a new era. A mirror that kept what the database has lost would tell a
+// source that its record is unchanged, and never store it again.
 func (m *mirror) load(ctx context.Context, head store.Head) error {
+	if m.reference.Load().head.Era == head.Era {
+		return m.catchUp(ctx, head)
+	}
+	fresh := newMirror(m.store, m.index != nil)
+	fresh.reference.Store(&reference{head: store.Head{Era: head.Era}})
+	if err := fresh.catchUp(ctx, head); err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.contents = fresh.contents
+	m.reference.Store(fresh.reference.Load())
+	return nil
+}
+
+func (m *mirror) catchUp(ctx context.Context, head store.Head) error {
 	if old := m.reference.Load(); !old.covers(head) {
 		fresh, err := patiently(ctx, func(ctx context.Context) (*reference, error) { return old.reload(ctx, m.store, head) })
 		if err != nil {

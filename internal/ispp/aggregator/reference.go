@@ -20,7 +20,8 @@ type reference struct {
 }
 
 func (r *reference) covers(head store.Head) bool {
-	return r.head.Accounts >= head.Accounts && r.head.Gazetteer >= head.Gazetteer && r.head.Vocabulary >= head.Vocabulary
+	return r.head.Era == head.Era &&
+		r.head.Accounts >= head.Accounts && r.head.Gazetteer >= head.Gazetteer && r.head.Vocabulary >= head.Vocabulary
 }
 
 // reload reads the tables that have moved on. Each is read after its number, so is at least that new.

@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -74,19 +75,30 @@ func (s Stamp) TimestamptzValue() (pgtype.Timestamptz, error) {
 
 // Head says how far each part of the database has got.
 type Head struct {
+	// Era changes whenever the database may have gone back in time: at a restore, a failover or a restart.
+	// The rest can be compared only within one era.
+	Era                             string
 	Records                         Stamp
 	Accounts, Gazetteer, Vocabulary int64
 }
 
-const headSQL = `SELECT (SELECT max(changed) FROM ispp.records), accounts, gazetteer, vocabulary FROM ispp.versions`
+const headSQL = `
+	SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), pg_relation_filenode('ispp.records')),
+		(SELECT max(changed) FROM ispp.records), accounts, gazetteer, vocabulary
+	FROM ispp.versions, ispp.salt WHERE salt = $1`
 
 func (h *Head) scan(row pgx.Row) error {
-	return row.Scan(&h.Records, &h.Accounts, &h.Gazetteer, &h.Vocabulary)
+	err := row.Scan(&h.Era, &h.Records, &h.Accounts, &h.Gazetteer, &h.Vocabulary)
+	if errors.Is(err, pgx.ErrNoRows) {
+		// Under another salt, each update would be stored as a new record.
+		return errors.New("the database is being restored, or now holds another aggregator's records: if this lasts, restart the server")
+	}
+	return err
 }
 
 // Head returns what has been committed so far.
 func (s *Store) Head(ctx context.Context) (head Head, err error) {
-	err = head.scan(s.pool.QueryRow(ctx, headSQL))
+	err = head.scan(s.pool.QueryRow(ctx, headSQL, s.salt))
 	return head, wrap("read the latest change", err)
 }
 

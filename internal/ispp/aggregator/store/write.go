@@ -39,7 +39,7 @@ func (s *Store) Begin(ctx context.Context, codes []string) (*Turn, error) {
 	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	batch.Queue(`SELECT pg_advisory_xact_lock($1)`, turnLock)
 	batch.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&t.last) })
-	batch.Queue(headSQL).QueryRow(t.Head.scan)
+	batch.Queue(headSQL, s.salt).QueryRow(t.Head.scan)
 	batch.Queue(positionsSQL, codes).Query(func(rows pgx.Rows) (err error) {
 		t.Positions, err = scanPositions(rows)
 		return err
