@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const encodingAdvice = "save the record as UTF-8, or as UTF-16 with a byte order mark, or name its encoding in the XML declaration"
+const encodingAdvice = "save the record as UTF-8 or UTF-16, or name its encoding in the XML declaration"
 
 // charsetReader decodes the rest of a document, given the encoding that it declares.
 type charsetReader func(label string, input io.Reader) (io.Reader, error)
@@ -30,15 +30,27 @@ func declaredEncoding(label string, input io.Reader) (io.Reader, error) {
 	return enc.NewDecoder().Reader(input), nil
 }
 
+// unmarked decodes a document that has no byte order mark. As in appendix F of XML 1.0, its first
+// character shows UTF-16LE and UTF-16BE, which take none.
+func unmarked(data []byte) transform.Transformer {
+	switch string(data[:min(len(data), 2)]) {
+	case "<\x00":
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	case "\x00<":
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	return transform.Nop
+}
+
 func readBytes(data []byte, limit int) (*node, error) {
 	if len(data) > limit {
 		return nil, tooLarge(limit)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked(data)), data)
 	if err != nil || bytes.IndexByte(text[:min(len(text), 2)], 0) >= 0 {
 		return nil, refuse(BadEncoding, 1, "", "the text cannot be decoded; %s", encodingAdvice)
 	}
-	if !bytes.Equal(text, data) { // a byte order mark outranks the declaration
+	if !bytes.Equal(text, data) { // the first bytes outrank the declaration
 		return readTree(bytes.NewReader(text), alreadyDecoded)
 	}
 	return readTree(bytes.NewReader(text), declaredEncoding)

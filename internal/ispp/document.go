@@ -40,8 +40,8 @@ type Document struct {
 	public func() *Document
 }
 
-// Parse reads and validates a record in UTF-8, in UTF-16 with a byte order mark,
-// or in the encoding that it declares. Any error is an *Invalid.
+// Parse reads and validates a record in UTF-8, in UTF-16, or in the encoding that
+// it declares. Any error is an *Invalid.
 func Parse(data []byte) (*Document, error) {
 	root, err := readBytes(data, MaxBytes)
 	if err != nil {

@@ -71,6 +71,8 @@ var sameRecord = map[string]string{
 	"UTF-8 with a mark":        "\ufeff" + declaring("UTF-8"),
 	"UTF-16, little-endian":    encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), declaring("UTF-16")),
 	"UTF-16, big-endian":       encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), creche),
+	"UTF-16LE, with no mark":   encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), declaring("UTF-16LE")),
+	"UTF-16BE, with no mark":   encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), declaring("UTF-16BE")),
 	"UTF-8 labelled as UTF-16": declaring("utf-16"),
 	"a mark and a stale label": "\ufeff" + declaring("ISO-8859-1"),
 	"Latin-1":                  encoded(charmap.ISO8859_1, declaring("ISO-8859-1")),
@@ -143,7 +145,7 @@ var refusals = []struct{ name, text, want string }{
 	{"a repeated attribute", edited(`Id="1"`, `Id="1" Id="2"`), "given twice"},
 	{"a control character", edited("c1", "c&#0;"), "NOT_XML: line 3"},
 	{"undeclared Latin-1", encoded(charmap.ISO8859_1, creche), "BAD_ENCODING: line 2, DC.Title: the text is not UTF-8"},
-	{"UTF-16 with no mark", encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), creche), "BAD_ENCODING"},
+	{"UTF-16 that nothing shows", encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "\n"+creche), "BAD_ENCODING"},
 	{"an unknown encoding", declaring("klingon"), `BAD_ENCODING: line 1: the encoding "klingon" is not known`},
 
 	{"entity expansion", `<!DOCTYPE r [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>` + edited("c1", "&b;"), "DOCTYPE_FORBIDDEN: line 1"},
