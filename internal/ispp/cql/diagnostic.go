@@ -19,12 +19,10 @@ const (
 	UnsupportedIndex            = 16
 	UnsupportedRelation         = 19
 	UnsupportedRelationModifier = 20
-	UnsupportedRelationForIndex = 22
 	EmptyTerm                   = 27
 	UnsupportedMasking          = 28
-	UnsupportedAnchoring        = 31
+	MaskedWordTooShort          = 29
 	InvalidTerm                 = 36
-	UnsupportedBoolean          = 37
 	UnsupportedProximity        = 39
 	UnsupportedBooleanModifier  = 46
 	UnsupportedSort             = 80
@@ -35,6 +33,11 @@ type Diagnostic struct {
 	Number  int
 	Details string // what the standard asks for with that number: a limit, a position, a name
 	Message string // a sentence for people
+}
+
+// Diagnose returns a diagnostic with a formatted message.
+func Diagnose(number int, details, format string, args ...any) *Diagnostic {
+	return &Diagnostic{number, details, fmt.Sprintf(format, args...)}
 }
 
 // URI returns the diagnostic's standard identifier.

@@ -32,14 +32,13 @@ func (s *store) add(summary ispp.Summary) (primary int) {
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
-	var candidates []*match.Profile
-	for _, i := range ids {
-		candidates = append(candidates, s.profiles[i])
-	}
-	s.compared += len(candidates)
+	s.compared += len(ids)
 	primary = id
-	if best, _ := match.DefaultRules().BestProfile(p, candidates); best >= 0 {
-		primary = s.primary[ids[best]]
+	best := 0
+	for _, i := range ids {
+		if verdict := match.DefaultRules().CompareProfiles(p, s.profiles[i]); verdict.Duplicate && verdict.Score > best {
+			primary, best = s.primary[i], verdict.Score
+		}
 	}
 	s.profiles, s.primary = append(s.profiles, p), append(s.primary, primary)
 	return primary

@@ -203,13 +203,3 @@ func TestAFieldLeftOutIsNotEvidence(t *testing.T) {
 		}
 	}
 }
-
-func TestBestPrefersTheCloserMatchThenTheEarlier(t *testing.T) {
-	candidates := []match.Record{record(jane), record("Little Acorns; 12 Mill Road, Sheffield"), record(acorns), record(acorns)}
-	if got, _ := match.DefaultRules().Best(record(acorns), candidates); got != 2 {
-		t.Errorf("got candidate %d, want 2", got)
-	}
-	if got, _ := match.DefaultRules().Best(record(swim), candidates); got != -1 {
-		t.Errorf("got candidate %d, want none", got)
-	}
-}

@@ -5,15 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/lodge/lodge/internal/ispp"
 )
 
-// Keys returns the blocking keys of a record.
-func Keys(s ispp.Summary) []int64 { return Prepare(Record{Summary: s}).Keys() }
-
 // Keys returns sorted, distinct hashes. Two records that are duplicates under any
-// Rules share at least one, so a store need compare, and lock, only by these.
+// Rules share at least one, so a store need compare only by these.
 //
 // Each joins two facts, because a street number, an outcode or a chain's telephone
 // is common alone. Every rule in evidence.duplicate needs a key here.

@@ -83,24 +83,3 @@ func (v Verdict) String() string {
 
 // Compare judges two records. Their order does not matter.
 func (r Rules) Compare(a, b Record) Verdict { return r.CompareProfiles(Prepare(a), Prepare(b)) }
-
-// Best returns the candidate that rec most resembles, the earliest of equals, or
-// -1 if it duplicates none.
-func (r Rules) Best(rec Record, candidates []Record) (int, Verdict) {
-	profiles := make([]*Profile, len(candidates))
-	for i, c := range candidates {
-		profiles[i] = Prepare(c)
-	}
-	return r.BestProfile(Prepare(rec), profiles)
-}
-
-// BestProfile is Best for records already prepared.
-func (r Rules) BestProfile(p *Profile, candidates []*Profile) (index int, best Verdict) {
-	index = -1
-	for i, c := range candidates {
-		if v := r.CompareProfiles(p, c); v.Duplicate && v.Score > best.Score {
-			index, best = i, v
-		}
-	}
-	return index, best
-}

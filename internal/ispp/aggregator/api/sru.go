@@ -29,7 +29,7 @@ func (s *server) search(r *http.Request, p url.Values) (found search, err error)
 		return found, err
 	}
 	if !hasKey(found.view, r, p) {
-		return found, diagnose(authenticationError, "apikey", keyAdvice)
+		return found, cql.Diagnose(authenticationError, "apikey", keyAdvice)
 	}
 	if found.sruRequest, err = readSearch(p); err != nil {
 		return found, err
@@ -38,7 +38,7 @@ func (s *server) search(r *http.Request, p url.Values) (found search, err error)
 		return found, err
 	}
 	if found.Offset > 0 && found.Offset >= found.Total {
-		return found, diagnose(startOutOfRange, strconv.Itoa(found.Offset+1), "startRecord is past the last of the %d hits.", found.Total)
+		return found, cql.Diagnose(startOutOfRange, strconv.Itoa(found.Offset+1), "startRecord is past the last of the %d hits.", found.Total)
 	}
 	return found, nil
 }
@@ -48,10 +48,10 @@ func (s *server) diagnostic(w http.ResponseWriter, r *http.Request, err error) (
 	d, ok := errors.AsType[*cql.Diagnostic](err)
 	switch {
 	case errors.Is(err, errParameters):
-		return diagnose(unsupportedValue, "", "%v", err), http.StatusBadRequest
+		return cql.Diagnose(unsupportedValue, "", "%v", err), http.StatusBadRequest
 	case !ok:
 		s.logFailure(r, err)
-		return diagnose(systemError, "", failureAdvice), http.StatusInternalServerError
+		return cql.Diagnose(systemError, "", failureAdvice), http.StatusInternalServerError
 	case d.Number == authenticationError:
 		challenge(w)
 		return d, http.StatusUnauthorized
@@ -146,7 +146,7 @@ func (s *server) hitWriter(r *http.Request, found search) (func(*xmlWriter, *agg
 		if document := documents[hit.ID]; document != nil {
 			x.Write(document)
 		} else {
-			x.diagnostic(diagnose(recordDoesNotExist, hit.ID, "The record has just been removed."))
+			x.diagnostic(cql.Diagnose(recordDoesNotExist, hit.ID, "The record has just been removed."))
 		}
 	}, err
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -64,26 +63,22 @@ type sruRequest struct {
 	schema recordSchema
 }
 
-func diagnose(number int, details, format string, args ...any) *cql.Diagnostic {
-	return &cql.Diagnostic{Number: number, Details: details, Message: fmt.Sprintf(format, args...)}
-}
-
 // sruVersion returns the version to answer in, even with an error.
 func sruVersion(p url.Values) (string, error) {
 	if version := cmp.Or(p.Get("version"), "1.2"); version == "1.1" || version == "1.2" {
 		return version, nil
 	}
-	return "1.2", diagnose(unsupportedVersion, "1.2", "The versions supported are 1.1 and 1.2.")
+	return "1.2", cql.Diagnose(unsupportedVersion, "1.2", "The versions supported are 1.1 and 1.2.")
 }
 
 func readSearch(p url.Values) (*sruRequest, error) {
 	switch operation := p.Get("operation"); {
 	case operation == "":
-		return nil, diagnose(missingParameter, "operation", "Add operation=searchRetrieve.")
+		return nil, cql.Diagnose(missingParameter, "operation", "Add operation=searchRetrieve.")
 	case operation != "searchRetrieve":
-		return nil, diagnose(unsupportedOperation, operation, "The operations are searchRetrieve and, at /sru, explain.")
+		return nil, cql.Diagnose(unsupportedOperation, operation, "The operations are searchRetrieve and, at /sru, explain.")
 	case strings.TrimSpace(p.Get("query")) == "":
-		return nil, diagnose(missingParameter, "query", "Add a query. To match every record, use *.")
+		return nil, cql.Diagnose(missingParameter, "query", "Add a query. To match every record, use *.")
 	}
 	parsed, err := cql.Parse(p.Get("query"))
 	if err != nil {
@@ -108,7 +103,7 @@ func wholeNumber(p url.Values, name string, fallback, least int, into *int) erro
 	}
 	n, err := strconv.ParseInt(strings.TrimSpace(p.Get(name)), 10, 32)
 	if *into = int(n); err != nil || *into < least {
-		return diagnose(unsupportedValue, name, "%s is a whole number, %d or more.", name, least)
+		return cql.Diagnose(unsupportedValue, name, "%s is a whole number, %d or more.", name, least)
 	}
 	return nil
 }
@@ -119,7 +114,7 @@ func (r *sruRequest) readRadius(text string) (err error) {
 	}
 	r.Miles, err = strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if inRange := r.Miles >= 0 && r.Miles <= maxMiles; err != nil || !inRange {
-		return diagnose(unsupportedValue, "radius", "radius is a number of miles, from 0 to %d.", maxMiles)
+		return cql.Diagnose(unsupportedValue, "radius", "radius is a number of miles, from 0 to %d.", maxMiles)
 	}
 	return nil
 }
@@ -131,7 +126,7 @@ func (r *sruRequest) readFacets(p url.Values) error {
 	for _, name := range p["x-kint-facet.field"] {
 		i := slices.IndexFunc(facets, func(f facet) bool { return strings.EqualFold(f.name, name) })
 		if i < 0 {
-			return diagnose(unsupportedValue, "x-kint-facet.field", "There is no facet called %.100q. The explain operation lists those there are.", name)
+			return cql.Diagnose(unsupportedValue, "x-kint-facet.field", "There is no facet called %.100q. The explain operation lists those there are.", name)
 		}
 		if !slices.Contains(r.facets, facets[i]) {
 			r.facets, r.Facets = append(r.facets, facets[i]), append(r.Facets, facets[i].key)
@@ -143,7 +138,7 @@ func (r *sruRequest) readFacets(p url.Values) error {
 func (r *sruRequest) readSchema(name string) error {
 	i := slices.IndexFunc(recordSchemas, func(s recordSchema) bool { return name == "" || name == s.name || name == s.uri })
 	if i < 0 {
-		return diagnose(unknownSchema, name, "The record schemas are hit, dc and ispp.")
+		return cql.Diagnose(unknownSchema, name, "The record schemas are hit, dc and ispp.")
 	}
 	r.schema = recordSchemas[i]
 	return nil
@@ -154,15 +149,15 @@ var standardParameters = strings.Fields("operation version query startRecord max
 // checkStandard refuses what the standard says a server must, and the original passed over.
 func checkStandard(p url.Values) error {
 	if operation := p.Get("operation"); operation != "" && operation != "searchRetrieve" && operation != "explain" {
-		return diagnose(unsupportedOperation, operation, "The operations are searchRetrieve and explain.")
+		return cql.Diagnose(unsupportedOperation, operation, "The operations are searchRetrieve and explain.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		if !slices.Contains(standardParameters, name) && !strings.HasPrefix(name, "x-") {
-			return diagnose(unsupportedParameter, name, "The parameter %.100q is not supported.", name)
+			return cql.Diagnose(unsupportedParameter, name, "The parameter %.100q is not supported.", name)
 		}
 	}
 	if packing := p.Get("recordPacking"); packing != "" && packing != "xml" && packing != "string" {
-		return diagnose(unsupportedPacking, packing, "recordPacking is xml or string.")
+		return cql.Diagnose(unsupportedPacking, packing, "recordPacking is xml or string.")
 	}
 	return nil
 }

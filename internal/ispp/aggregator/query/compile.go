@@ -17,9 +17,6 @@ const (
 	MaxScans = 12
 )
 
-// maskedWordTooShort is the one diagnostic of SRU's that is needed only here.
-const maskedWordTooShort = 29
-
 // Compiler compiles one query.
 type Compiler struct {
 	// Miles is the radius of every place.
@@ -54,9 +51,9 @@ func (c *Compiler) node(node cql.Node) (index.Query, error) {
 	b := node.(*cql.Boolean)
 	switch {
 	case b.Op == cql.Prox:
-		return nil, diagnose(cql.UnsupportedProximity, "prox", "Proximity is not supported. For a phrase, use adj.")
+		return nil, cql.Diagnose(cql.UnsupportedProximity, "prox", "Proximity is not supported. For a phrase, use adj.")
 	case len(b.Modifiers) > 0:
-		return nil, diagnose(cql.UnsupportedBooleanModifier, b.Modifiers[0].Name, "Boolean operators take no modifiers.")
+		return nil, cql.Diagnose(cql.UnsupportedBooleanModifier, b.Modifiers[0].Name, "Boolean operators take no modifiers.")
 	}
 	left, err := c.node(b.Left)
 	if err != nil {
@@ -91,22 +88,22 @@ var harmless = []string{"stem", "relevant", "word", "ignorecase", "ignoreaccents
 
 func (c *Compiler) clause(clause *cql.Clause) (index.Query, error) {
 	if clause.Index.URI != "" {
-		return nil, diagnose(cql.UnsupportedContextSet, clause.Index.URI, "That context set is not supported. The explain operation lists those that are.")
+		return nil, cql.Diagnose(cql.UnsupportedContextSet, clause.Index.URI, "That context set is not supported. The explain operation lists those that are.")
 	}
 	found := Find(clause.Index.String())
 	if found == nil {
-		return nil, diagnose(cql.UnsupportedIndex, clause.Index.String(), "There is no index called %s. The explain operation lists those there are.", clause.Index)
+		return nil, cql.Diagnose(cql.UnsupportedIndex, clause.Index.String(), "There is no index called %s. The explain operation lists those there are.", clause.Index)
 	}
 	if !slices.Contains(found.Relations, clause.Relation.Name) {
-		return nil, diagnose(cql.UnsupportedRelation, clause.Relation.Name, "The index %s takes the relations %v.", found.Name, found.Relations)
+		return nil, cql.Diagnose(cql.UnsupportedRelation, clause.Relation.Name, "The index %s takes the relations %v.", found.Name, found.Relations)
 	}
 	for _, modifier := range clause.Relation.Modifiers {
 		if !slices.Contains(harmless, modifier.Name) {
-			return nil, diagnose(cql.UnsupportedRelationModifier, modifier.Name, "The relation modifier %s is not supported.", modifier.Name)
+			return nil, cql.Diagnose(cql.UnsupportedRelationModifier, modifier.Name, "The relation modifier %s is not supported.", modifier.Name)
 		}
 	}
 	if len(clause.Term.Words()) == 0 {
-		return nil, diagnose(cql.EmptyTerm, found.Name, "The query has an empty term. To match every record, use *.")
+		return nil, cql.Diagnose(cql.EmptyTerm, found.Name, "The query has an empty term. To match every record, use *.")
 	}
 	q, err := found.compile(c, clause.Relation.Name, clause.Term)
 	if err == nil {
@@ -118,13 +115,9 @@ func (c *Compiler) clause(clause *cql.Clause) (index.Query, error) {
 func (c *Compiler) checkLimits() error {
 	switch {
 	case c.words > MaxWords:
-		return diagnose(cql.TooManyBooleans, fmt.Sprint(MaxWords), "A query may have at most %d words and values.", MaxWords)
+		return cql.Diagnose(cql.TooManyBooleans, fmt.Sprint(MaxWords), "A query may have at most %d words and values.", MaxWords)
 	case c.scans > MaxScans:
-		return diagnose(cql.TooManyBooleans, fmt.Sprint(MaxScans), "A query may have at most %d phrases, places and words ending in *.", MaxScans)
+		return cql.Diagnose(cql.TooManyBooleans, fmt.Sprint(MaxScans), "A query may have at most %d phrases, places and words ending in *.", MaxScans)
 	}
 	return nil
-}
-
-func diagnose(number int, details, format string, args ...any) error {
-	return &cql.Diagnostic{Number: number, Details: details, Message: fmt.Sprintf(format, args...)}
 }

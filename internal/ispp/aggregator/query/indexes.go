@@ -80,7 +80,7 @@ func textIndex(name, title string, field index.Field, aliases ...string) Index {
 
 func (c *Compiler) phrase(field index.Field, term cql.Term) (index.Query, error) {
 	if term.Masked() {
-		return nil, diagnose(cql.UnsupportedMasking, string(term), "A phrase cannot have *, ? or ^ in it. Put a backslash before one that is meant as text.")
+		return nil, cql.Diagnose(cql.UnsupportedMasking, string(term), "A phrase cannot have *, ? or ^ in it. Put a backslash before one that is meant as text.")
 	}
 	all := words.Split(term.Text())
 	if len(all) == 0 {
@@ -101,9 +101,9 @@ func (c *Compiler) eachWord(field index.Field, term cql.Term) ([]index.Query, er
 		all := words.Split(text)
 		switch {
 		case written.Masked() && !isPrefix:
-			return nil, diagnose(cql.UnsupportedMasking, string(written), "Only a * at the end of a word is supported. Put a backslash before a *, ? or ^ that is meant as text.")
+			return nil, cql.Diagnose(cql.UnsupportedMasking, string(written), "Only a * at the end of a word is supported. Put a backslash before a *, ? or ^ that is meant as text.")
 		case isPrefix && (len(all) == 0 || len(all[len(all)-1]) < index.MinPrefix):
-			return nil, diagnose(maskedWordTooShort, strconv.Itoa(index.MinPrefix), "Put at least %d letters before a *.", index.MinPrefix)
+			return nil, cql.Diagnose(cql.MaskedWordTooShort, strconv.Itoa(index.MinPrefix), "Put at least %d letters before a *.", index.MinPrefix)
 		}
 		c.words += len(all)
 		for i, text := range all {
@@ -133,7 +133,7 @@ func valueIndex(name, title string, selects selector, aliases ...string) Index {
 		case term.Everything() && relation != "<>":
 			return index.And{}, nil
 		case term.Masked():
-			return nil, diagnose(cql.UnsupportedMasking, string(term), "The index %s takes whole values, with no *, ? or ^.", name)
+			return nil, cql.Diagnose(cql.UnsupportedMasking, string(term), "The index %s takes whole values, with no *, ? or ^.", name)
 		}
 		values := []cql.Term{term}
 		if relation == "any" || relation == "all" {
@@ -177,7 +177,7 @@ func internalID(_ *Compiler, id string) (index.Query, error) {
 func vacancies(_ *Compiler, value string) (index.Query, error) {
 	has, err := strconv.ParseBool(strings.ToLower(value))
 	if err != nil {
-		return nil, diagnose(cql.InvalidTerm, value, "Vacancies is true or false.")
+		return nil, cql.Diagnose(cql.InvalidTerm, value, "Vacancies is true or false.")
 	}
 	return index.Has{Key: index.Vacancies, Value: strconv.FormatBool(has)}, nil
 }
@@ -186,7 +186,7 @@ func numberIndex(name, title string, key index.Key) Index {
 	compile := func(_ *Compiler, relation string, term cql.Term) (index.Query, error) {
 		parsed, err := strconv.ParseInt(strings.TrimSpace(term.Text()), 10, 32)
 		if err != nil {
-			return nil, diagnose(cql.InvalidTerm, term.Text(), "%s is a whole number of years.", name)
+			return nil, cql.Diagnose(cql.InvalidTerm, term.Text(), "%s is a whole number of years.", name)
 		}
 		n := int(parsed)
 		below, above := index.Between{Key: key, Min: math.MinInt, Max: n - 1}, index.Between{Key: key, Min: n + 1, Max: math.MaxInt}

@@ -30,7 +30,7 @@ func location(c *Compiler, _ string, term cql.Term) (index.Query, error) {
 		return nil, err
 	}
 	if place.Title == "" {
-		return nil, diagnose(cql.InvalidTerm, UnknownPlace, "The place %.100q is not known. Try a postcode, or a larger town nearby.", term.Text())
+		return nil, cql.Diagnose(cql.InvalidTerm, UnknownPlace, "The place %.100q is not known. Try a postcode, or a larger town nearby.", term.Text())
 	}
 	return c.around(place), nil
 }
@@ -40,7 +40,7 @@ func coordinates(c *Compiler, _ string, term cql.Term) (index.Query, error) {
 	lat, latErr := strconv.ParseFloat(strings.TrimSpace(latText), 64)
 	lon, lonErr := strconv.ParseFloat(strings.TrimSpace(lonText), 64)
 	if onEarth := math.Abs(lat) <= 90 && math.Abs(lon) <= 180; latErr != nil || lonErr != nil || !onEarth {
-		return nil, diagnose(cql.InvalidTerm, "geostr", `geostr is a latitude and a longitude in degrees, as in "53.37,-1.47".`)
+		return nil, cql.Diagnose(cql.InvalidTerm, "geostr", `geostr is a latitude and a longitude in degrees, as in "53.37,-1.47".`)
 	}
 	return c.around(Place{Title: term.Text(), Centre: &gazetteer.Point{Lat: lat, Lon: lon}}), nil
 }

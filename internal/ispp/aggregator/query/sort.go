@@ -16,7 +16,7 @@ var SortNames = []string{index.ByScore: "score", index.ByTitle: "title", index.B
 func sortKey(name string) (index.SortKey, error) {
 	by := slices.Index(SortNames, strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(name), "dc."), "ispp."))
 	if by < 0 {
-		return index.SortKey{}, diagnose(cql.UnsupportedSort, name, "Hits can be sorted by %s.", strings.Join(SortNames, ", "))
+		return index.SortKey{}, cql.Diagnose(cql.UnsupportedSort, name, "Hits can be sorted by %s.", strings.Join(SortNames, ", "))
 	}
 	return index.SortKey{By: index.SortBy(by), Descending: index.SortBy(by) == index.ByScore}, nil
 }
@@ -42,7 +42,7 @@ func Sort(sortBy []cql.SortKey, sortKeys string) (keys []index.SortKey, err erro
 				key.Descending = modifier.Name == "descending"
 			case "ignorecase", "ignoreaccents":
 			default:
-				return nil, diagnose(cql.UnsupportedSort, modifier.Name, "A sort key may be ascending or descending.")
+				return nil, cql.Diagnose(cql.UnsupportedSort, modifier.Name, "A sort key may be ascending or descending.")
 			}
 		}
 		keys = addKey(keys, key)
@@ -61,7 +61,7 @@ func Sort(sortBy []cql.SortKey, sortKeys string) (keys []index.SortKey, err erro
 		case "0", "1":
 			key.Descending = parts[2] == "0"
 		default:
-			return nil, diagnose(cql.UnsupportedSort, asked, "A sort key's third field is 1 for ascending or 0 for descending.")
+			return nil, cql.Diagnose(cql.UnsupportedSort, asked, "A sort key's third field is 1 for ascending or 0 for descending.")
 		}
 		keys = addKey(keys, key)
 	}
