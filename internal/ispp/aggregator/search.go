@@ -86,7 +86,7 @@ func (v *View) Count(key index.Key, value string) int {
 
 // locate resolves a postcode, sector, outcode or name. A postcode newer than the gazetteer gets its sector's centre.
 func (v *View) locate(ctx context.Context, name string) (query.Place, error) {
-	if code, accuracy := gazetteer.ParseCode(name); accuracy != gazetteer.Unknown {
+	if code := gazetteer.CodeIn(name); code != "" {
 		address := ispp.Address{Postcode: code}
 		positions, err := v.store.Positions(ctx, gazetteer.Codes(address))
 		place := query.Place{Title: code, Named: index.Has{Key: index.Unplaced, Value: code}}

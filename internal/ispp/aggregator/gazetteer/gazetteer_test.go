@@ -125,10 +125,12 @@ func TestPlacesAnswerToWhatPeopleCallThem(t *testing.T) {
 	places := gazetteer.NewPlaces([]gazetteer.Entry{
 		at(51.5, "Poplar", "Greater London"), at(51.6, "St. John's Wood", "Greater London"), at(51.51, "", "City of London"),
 		at(51.4, "Bristol", "City of Bristol"), at(53, "Norton", "Sheffield"), at(54, "Norton", "North Yorkshire"),
+		at(55, "", "Newcastle Upon Tyne"), at(55, "Byker", "Newcastle Upon Tyne"), at(52, "Newcastle-under-Lyme", "Staffordshire"),
 	})
 	for name, want := range map[string]string{
 		"london": "Greater London", "Bristol": "Bristol", "st johns wood, London": "St. John's Wood", "NORTON": "Norton Norton",
 		"Norton, Sheffield": "Norton", "Norton, Kent": "", " , ": "",
+		"newcastle": "Newcastle Upon Tyne Newcastle-under-Lyme", "Byker, Newcastle": "Byker",
 	} {
 		var got []string
 		for _, place := range places.Find(name) {

@@ -75,10 +75,13 @@ func parts(title string) []string {
 	return keys
 }
 
-// shortName is what people call a region: London for Greater London, and Glasgow for Glasgow City.
+// shortName is what people call a place: London for Greater London, and Stoke for Stoke-on-Trent.
 func shortName(key string) string {
 	for _, prefix := range []string{"city of ", "greater ", "county "} {
 		key = strings.TrimPrefix(key, prefix)
+	}
+	for _, link := range []string{" upon ", " on ", " under "} {
+		key, _, _ = strings.Cut(key, link)
 	}
 	return strings.TrimSuffix(key, " city")
 }

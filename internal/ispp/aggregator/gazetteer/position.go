@@ -126,6 +126,20 @@ func ParseCode(text string) (string, Accuracy) {
 	return code, accuracyOf(code)
 }
 
+// CodeIn returns the postcode, sector or outcode in a place as people write it, such as
+// "Sheffield S2" or "S2 4AN, Sheffield, UK". It returns nothing if there is none.
+func CodeIn(place string) string {
+	for part := range strings.SplitSeq(place, ",") {
+		words := strings.Fields(part)
+		for _, last := range []int{2, 1} {
+			if code, _ := ParseCode(strings.Join(words[max(len(words)-last, 0):], " ")); code != "" {
+				return code
+			}
+		}
+	}
+	return ""
+}
+
 func accuracyOf(code string) Accuracy {
 	switch _, inward, _ := strings.Cut(code, " "); len(inward) {
 	case 0:

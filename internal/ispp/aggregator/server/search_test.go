@@ -91,6 +91,8 @@ func TestIndexes(t *testing.T) {
 		`Location="S2 4ZZ" not Authority=NFSDPortal`:           "tots zebra swim",
 		`Location=LS1 not Authority=NFSDPortal`:                "guitar",
 		`Location="Norton, Sheffield"`:                         "tots zebra swim line",
+		`Location="1 Park Row, Leeds ls1 4ap, UK"`:             "guitar line",
+		`Location="Leeds LS1"`:                                 "guitar line",
 		`Location=Northtown and lessons`:                       "swim",
 		`geostr="53.797,-1.553`:                                "guitar line",
 		`lessons not Location=Leeds`:                           "swim",
