@@ -53,6 +53,8 @@ func readTerm(table *source.Table, row source.Row) (Term, error) {
 		return term, errors.New(row.Fault)
 	case term.ID == "" || term.Name == "":
 		return term, errors.New("a term needs both an id and a name")
+	case strings.ContainsRune(term.ID+term.Name, 0):
+		return term, errors.New("its id or name has a NUL character: type it again")
 	}
 	for id := range strings.SplitSeq(table.Cell(row, "broader"), "|") {
 		if id = strings.TrimSpace(id); id != "" {

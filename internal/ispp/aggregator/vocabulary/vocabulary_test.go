@@ -24,6 +24,7 @@ func TestFaultsInAFileAreNamed(t *testing.T) {
 		"id,name\n":                          "has no terms",
 		"id,label\n1,A\n":                    "needs the columns id and name",
 		"id,name\n1,A\n2,\n":                 "line 3: a term needs both",
+		"id,name\n1,A\n2,B\x00\n":            "line 3: its id or name has a NUL",
 		"id,name\na,A\nA,B\n":                `line 3: the id "A" is also at terms.csv line 2`,
 		"id,name,broader\n1,A,\n2,B,1|3\n":   `line 3: no row has the id "3"`,
 		"id,name,status\n1,A,retired\n":      `the status is "retired"`,
