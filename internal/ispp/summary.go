@@ -189,18 +189,22 @@ func (s *Summary) readFlags(n *node) {
 	add(DietaryNeeds, "SpecialProvisions", "SpecialDiet")
 }
 
-// readProse gathers the free text in the named children, leaving out numbers and dates.
 func (s *Summary) readProse(parent *node, names ...string) {
 	for _, child := range parent.children {
-		if !slices.Contains(names, child.name.Local) {
-			continue
+		if slices.Contains(names, child.name.Local) {
+			s.Text = append(s.Text, child.prose()...)
 		}
-		child.walk(func(n *node) {
-			if text := cmp.Or(n.value(), n.attr("ItemName")); text != "" && n.typ.derivesFrom(xsString) {
-				s.Text = append(s.Text, text)
-			}
-		})
 	}
+}
+
+// prose gathers the free text in an element, leaving out numbers and dates.
+func (n *node) prose() (texts []string) {
+	n.walk(func(n *node) {
+		if text := cmp.Or(n.value(), n.attr("ItemName")); text != "" && n.typ.derivesFrom(xsString) {
+			texts = append(texts, text)
+		}
+	})
+	return texts
 }
 
 func oneLine(n *node) string { return strings.Join(strings.Fields(n.value()), " ") }

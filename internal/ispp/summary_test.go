@@ -3,6 +3,7 @@ package ispp_test
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,6 +35,27 @@ func TestSummariesOfThePublishedSamples(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
+	}
+}
+
+func TestParticulars(t *testing.T) {
+	const inspection = "ProviderDetails/RegistrationDetails/LastInspection/Inspection"
+	childcare, err := parse(t, sharedSample(t, "ecd-tribal-conformance.xml")).Edit().
+		Set(inspection+"Type", "Full").Set(inspection+"Date", "2026-05-13+01:00").Set(inspection+"OverallJudgementDescription", "Good").Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	ecd, fsd := childcare.Particulars(), parse(t, sharedSample(t, "fsd-tribal-conformance.xml")).Particulars()
+	for _, c := range []struct{ got, start string }{
+		{ecd.Times, "07:45 to 16:45\n"}, {ecd.Costs, "£35.00 per week\n"}, {ecd.Inspection, "Good, 13 May 2026"},
+		{fsd.Times, "Monday from 12:30 until 14:45\nTuesday"}, {fsd.Referral, "Self referral\n"}, {fsd.Languages, "English"},
+	} {
+		if !strings.HasPrefix(c.got, c.start) {
+			t.Errorf("got %q, want it to start %q", c.got, c.start)
+		}
+	}
+	if got := parse(t, creche).Particulars(); got != (ispp.Particulars{}) {
+		t.Errorf("a record with none gives %+v", got)
 	}
 }
 

@@ -101,8 +101,8 @@ func (t *Tally) add(r *store.Record, open bool) {
 // Dossier is all that is held of a record. Only an administrator may see it.
 type Dossier struct {
 	Listing
-	// Whole is its summary as it was sent, with any withheld address.
-	Whole     ispp.Summary
+	// Whole is the record as it was sent, with any withheld address.
+	Whole     *ispp.Document
 	Decisions []store.Decision
 }
 
@@ -123,7 +123,7 @@ func (v *View) Inspect(ctx context.Context, id string) (*Dossier, error) {
 		return nil, err
 	}
 	decisions, err := v.store.Decisions(ctx, id)
-	return &Dossier{listing, document.Summary(), decisions}, err
+	return &Dossier{listing, document, decisions}, err
 }
 
 // Find returns the records that text names: as an ID, or as any source's DC.Identifier.

@@ -78,6 +78,9 @@ type Item struct {
 	XML []byte
 }
 
+// Parse reads the item's XML.
+func (i *Item) Parse() (*ispp.Document, error) { return reread(i.XML) }
+
 // public is the one way by which a stored document reaches anyone but its owner or an administrator.
 func (v *View) public(stored *store.Stored) (item Item, err error) {
 	if stored.State != store.Indexed {
@@ -103,6 +106,10 @@ func parse(stored store.Document) (*ispp.Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	return reread(xml)
+}
+
+func reread(xml []byte) (*ispp.Document, error) {
 	document, err := ispp.Parse(xml)
 	if err != nil {
 		// The validator's message may quote the record, and this error is bound for the log.

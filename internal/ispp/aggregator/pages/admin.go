@@ -98,10 +98,11 @@ func (s *server) dossier(r *http.Request, v *aggregator.View) (_ string, page we
 
 // adminFacts shows a withheld address only to someone who has to decide by it.
 func adminFacts(d *aggregator.Dossier, user web.User) []fact {
-	summary := d.Public
+	document := d.Whole.Public()
 	if user.CanApprove() {
-		summary = d.Whole
+		document = d.Whole
 	}
+	summary := document.Summary()
 	consent, claim, position := "", "", "None"
 	if !summary.AddressVisible {
 		consent = "The address is withheld from the public"
@@ -114,7 +115,7 @@ func adminFacts(d *aggregator.Dossier, user web.User) []fact {
 	}
 	return slices.Concat(
 		[]fact{{Name: "Name", Value: summary.Title}, {Name: "Source", Value: sourceName(d.Listing)}, {Name: "Authoritative", Value: claim}, {Name: "Consent", Value: consent}},
-		factsOf(summary),
+		factsOf(summary, document.Particulars()),
 		[]fact{
 			{Name: "Description", Value: summary.Description}, {Name: "Position", Value: position},
 			{Name: "First uploaded", Value: d.Received.Time().Format("2 January 2006, 15:04 UTC")},

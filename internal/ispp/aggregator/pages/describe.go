@@ -68,7 +68,7 @@ func stateTag(state store.State) tag {
 type fact struct{ Name, Value, Link string }
 
 // factsOf always lists the same names, so that two records can be set side by side.
-func factsOf(s ispp.Summary) []fact {
+func factsOf(s ispp.Summary, p ispp.Particulars) []fact {
 	var phones, subjects, provides []string
 	for _, phone := range s.Phones {
 		phones = append(phones, phone.Number)
@@ -83,6 +83,9 @@ func factsOf(s ispp.Summary) []fact {
 	if strings.Contains(s.Email, "@") && !strings.ContainsAny(s.Email, "?&%, ") {
 		email.Link = "mailto:" + s.Email
 	}
+	if s.ProviderName == s.Title {
+		s.ProviderName = ""
+	}
 	return []fact{
 		{Name: "Type", Value: cmp.Or(s.ChildcareType, kindName(s.Kind))},
 		{Name: "Run by", Value: s.ProviderName},
@@ -91,10 +94,20 @@ func factsOf(s ispp.Summary) []fact {
 		email,
 		{Name: "Website", Value: s.Website, Link: webLink(s.Website)},
 		{Name: "Ages", Value: ages(s)},
+		{Name: "Opening times", Value: p.Times},
+		{Name: "Funded places", Value: p.FundedTimes},
+		{Name: "Costs", Value: p.Costs},
+		{Name: "Vacancies", Value: p.Vacancies},
 		{Name: "Who can use it", Value: s.Eligibility},
+		{Name: "Referrals", Value: p.Referral},
 		{Name: "Offers", Value: strings.Join(provides, ", ")},
+		{Name: "Pick-ups", Value: p.Pickups},
+		{Name: "Facilities", Value: p.Facilities},
+		{Name: "Languages", Value: p.Languages},
+		{Name: "Getting there", Value: p.Travel},
 		{Name: "Subjects", Value: strings.Join(subjects, ", ")},
 		{Name: "Ofsted number", Value: s.OfstedURN},
+		{Name: "Last inspection", Value: p.Inspection},
 		{Name: "More information", Value: s.OtherInformation},
 		{Name: "Last updated", Value: s.Modified.Format("2 January 2006")},
 	}

@@ -194,9 +194,13 @@ func (s *server) listing(r *http.Request, v *aggregator.View) (string, web.Page,
 	if err != nil || item == nil || item.State != store.Indexed {
 		return "", web.Page{}, cmp.Or(err, error(errNotFound))
 	}
+	document, err := item.Parse()
+	if err != nil {
+		return "", web.Page{}, err
+	}
 	data := struct {
 		Listing aggregator.Listing
 		Facts   []fact
-	}{item.Listing, factsOf(item.Public)}
+	}{item.Listing, factsOf(item.Public, document.Particulars())}
 	return "listing", web.Page{Title: item.Public.Title, Data: data}, nil
 }

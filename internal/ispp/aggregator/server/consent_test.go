@@ -23,7 +23,8 @@ func minder(id string, h home) draft {
 	return childcare(id, "Joan Webb", h.street, h.postcode).at(details+"ContactDetails/PostalAddress", h.street, h.postcode).
 		described("Homely care at "+h.street+", "+h.postcode+".").term("DC.Subject", "minder").
 		set(consent, "false", details+"ProvisionType", "CMR", details+"ChildcareType", "Childminder", phone, "07700 900123",
-			"eGMS.Keyword", strings.ToLower(strings.ReplaceAll(h.postcode, " ", "")), details+"OtherInformation", "Park in "+h.street[3:])
+			"eGMS.Keyword", strings.ToLower(strings.ReplaceAll(h.postcode, " ", "")), details+"OtherInformation", "Park in "+h.street[3:],
+			details+"ChildcareTimes/Times", "Weekdays, at "+h.street)
 }
 
 // publicReplies asks every public route about the childminder, trying each home as a guess.
@@ -106,7 +107,7 @@ func TestNoPublicRouteDependsOnAWithheldAddress(t *testing.T) {
 	}
 	contains(t, worlds[0]["retrieval"], "<PostcodeOutcode>S2</PostcodeOutcode>")
 	contains(t, worlds[0]["hits"], `<double name="lat">53.37</double><double name="lng">-1.45</double>`, `<bool name="address.visible">false</bool>`)
-	contains(t, worlds[0]["the finder"], "S2 area (address withheld)", "About 1 mile")
+	contains(t, worlds[0]["the finder"], "S2 area (address withheld)", "Weekdays, at [withheld]", "About 1 mile")
 	contains(t, worlds[0]["duplicate replies"], "DUPLICATE: ")
 	contains(t, worlds[0]["the log"], "outcome=CREATED")
 }
