@@ -43,7 +43,7 @@ func (e *Engine) compare(ctx context.Context, session Session, request record.Re
 		return nil, err
 	}
 
-	s.Offline, s.notices = session == nil, extract.Notices
+	s.Offline, s.Withdrawn, s.notices = session == nil, extract.Withdrawn, extract.Notices
 	s.Subjects = compare.Subjects(e.Return.Schema(), extract, s.Submitted, request)
 	for _, versions := range s.Submitted {
 		for i := range versions {

@@ -28,6 +28,8 @@ type Situation struct {
 	Forgotten Forgotten
 	// Doubts say, by SID, why the register may not hold what was submitted.
 	Doubts map[string]Doubt
+	// Withdrawn is the extract's.
+	Withdrawn map[string]bool
 	// Everyone asks, for a report, that every root of the period be observed, whether or not the source has it.
 	Everyone bool
 }

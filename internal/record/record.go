@@ -180,6 +180,8 @@ type Extract struct {
 	Records []Record
 	// Sourced lists the entities that have a source. No record of any other is ever obsolete.
 	Sourced []Entity
+	// Withdrawn holds the SIDs that have no record because the source forbids their publication.
+	Withdrawn map[string]bool
 	// Notices are warnings about the source as a whole, such as a column that is not used.
 	Notices []Problem
 }

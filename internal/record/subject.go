@@ -31,6 +31,8 @@ type Terms struct {
 	// Resend is set when a write is due even if nothing differs, as in a run that does not compare.
 	Resend bool  `json:"resend,omitempty"`
 	Doubt  Doubt `json:"doubt,omitempty"`
+	// Withdrawn is set when the source forbids its publication.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 	// ChildrenOnly is set when a later period looks after all but this period's dated children.
 	ChildrenOnly bool `json:"children_only,omitempty"`
 	// Adopt is the ID of the unlinked root in the register that is this subject.

@@ -29,6 +29,9 @@ type Version struct {
 	Accepted Values `json:"accepted,omitempty"`
 }
 
+// EchoBody is where an Echo keeps the whole document, for a return that sends them.
+const EchoBody = "document"
+
 // Next returns a copy to edit and store as the record's next version.
 func (v Version) Next() Version {
 	v.ID, v.Run, v.Change = 0, "", ""

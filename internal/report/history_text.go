@@ -64,6 +64,7 @@ func (p *page) event(e *Event) {
 	}
 	// The reply is news only where it is not what was sent.
 	reply := e.Reply.Clone()
+	delete(reply, record.EchoBody)
 	maps.DeleteFunc(reply, func(field, value string) bool {
 		touched := isFirst || e.Kind.Irreversible() && e.Submitted[field] == "" ||
 			slices.ContainsFunc(e.Fields, func(f record.FieldChange) bool { return f.Field == field })

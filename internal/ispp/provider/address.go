@@ -3,6 +3,7 @@ package provider
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -55,15 +56,22 @@ func (d *draft) putAddress() {
 			parts = append(parts, part)
 		}
 	}
+	if slices.ContainsFunc(addressFields, d.HasErrorIn) {
+		return
+	}
 	lines := fitLines(parts)
+	if d.Values["consent"] == no && len(lines) > 0 {
+		// It will be taken out again, and with it every mention of it elsewhere. For that it need only be valid.
+		lines = append(lines, lines[0])[:min(max(len(lines), fewestLines), mostLines)]
+	}
 	fits := len(lines) >= fewestLines && len(lines) <= mostLines
 	switch {
 	case fits:
 		for i, line := range lines {
 			d.set("address_1", fmt.Sprintf("%sLine[%d]", path, i+1), line)
 		}
-	case len(lines) == 0 && (postcode == "" || d.kind == ispp.ECD), d.Values["consent"] == no:
-		// The outcode still lets it be found, and is all that a withheld address gives.
+	case len(lines) == 0 && (postcode == "" || d.kind == ispp.ECD):
+		// The outcode still lets it be found.
 	case len(lines) < fewestLines:
 		missing := "address_1"
 		if d.Values[missing] != "" {

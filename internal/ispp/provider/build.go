@@ -22,6 +22,7 @@ func complete(r *record.Record, settings *config.ISPP) {
 	if extract.IsMalformed(r) {
 		return
 	}
+	yieldToWithdrawals(r)
 	r.Values["authoritative"] = cmp.Or(r.Values["authoritative"], strconv.FormatBool(settings.Authoritative))
 	if r.Values[fieldSource] == fromDocuments {
 		overrideDocument(r)
@@ -84,6 +85,9 @@ func (d *draft) fillIn(publisher string) {
 		}
 	}
 	require("name", "fill it in", v["provider_name"])
+	if isRedacted(v["name"]) {
+		d.fail(CodeInvalid, "name", "is Ofsted's mark for a provider who may not be named; remove the row, or read the file as ispp.source.ofsted")
+	}
 	require("publisher", "set ispp.publisher", publisher)
 	if !d.HasErrorIn("registration_date") {
 		require("created", "give the date on which the record was made, or one for all under defaults", v["registration_date"])
@@ -94,9 +98,9 @@ func (d *draft) fillIn(publisher string) {
 	if d.kind != ispp.ECD {
 		return
 	}
-	// Premises that are not known to be anything else may be somebody's home.
-	require("consent", "", strconv.FormatBool(v["provision_type"] == nonDomestic))
 	if !d.HasErrorIn("provision_type") {
+		// Premises that are not known to be anything else may be somebody's home.
+		require("consent", "", strconv.FormatBool(v["provision_type"] == nonDomestic && !d.HasErrorIn("consent")))
 		require("childcare_type", "fill in that or provision_type", provisionTypes[v["provision_type"]])
 	}
 	if v["age_from"] != "" || v["age_to"] != "" {
@@ -164,6 +168,9 @@ func (d *draft) build() {
 				name = "urn"
 			}
 			// What is left out for a field in error leaves gaps, which are not worth reporting too.
+			if failed && problem.Code != ispp.InvalidValue {
+				continue
+			}
 			if name != "" {
 				d.fail(CodeInvalid, name, "is not as ISPP allows: "+problem.Message+"; correct it")
 			} else if !failed {

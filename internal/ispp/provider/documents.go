@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lodge/lodge/internal/extract"
@@ -92,7 +91,7 @@ func recordOf(origin string, data []byte) record.Record {
 	}
 	// It must still be known for the record that it is, or that one would seem to have left.
 	leaves := ispp.Glance(data)
-	if r.Values = named(ispp.ECD, leaves); len(leaves[identifier]) <= ispp.MaxIdentifierBytes {
+	if r.Values = named(kindOf(leaves), leaves); len(leaves[identifier]) <= ispp.MaxIdentifierBytes {
 		r.SID = leaves[identifier]
 	}
 	for _, problem := range invalid.Problems {
@@ -102,6 +101,16 @@ func recordOf(origin string, data []byte) record.Record {
 }
 
 const identifier = "DC.Identifier"
+
+// kindOf tells what an invalid document was meant to be.
+func kindOf(leaves map[string]string) ispp.Kind {
+	for at := range leaves {
+		if strings.HasPrefix(at, details) {
+			return ispp.ECD
+		}
+	}
+	return ispp.FSD
+}
 
 // describe gives a record a document, and its values for people to read.
 func describe(r *record.Record, document *ispp.Document) {
@@ -117,8 +126,8 @@ func named(kind ispp.Kind, leaves map[string]string) record.Values {
 			values[cmp.Or(fieldAt[kind][at], at)] = value
 		}
 	}
-	if consent, ok := values["consent"]; ok {
-		values["consent"] = strconv.FormatBool(slices.Contains([]string{yes, "1"}, consent))
+	if consent, err := tidyYesOrNo(values["consent"]); err == nil {
+		values["consent"] = consent
 	}
 	return values
 }
@@ -156,7 +165,7 @@ func setConsent(r *record.Record) error {
 	document, err := ispp.ParseText(r.Body)
 	if err == nil {
 		r.Values["consent"] = cmp.Or(r.Values["consent"], no)
-		document, err = document.Edit().Set(details+"ConsentVisibleAddress", r.Values["consent"]).Build()
+		document, err = document.Edit().Set(consentPath, r.Values["consent"]).Build()
 	}
 	if err == nil {
 		r.Body, r.Values[fieldChecksum] = string(document.XML()), document.Checksum()

@@ -50,6 +50,7 @@ const (
 	ages     = details + "ChildcareAges/"
 	needs    = "SpecialProvisions/"
 
+	consentPath  = details + "ConsentVisibleAddress"
 	registration = details + "RegistrationDetails/"
 	registers    = registration + "RegistrationTypes/RegistrationType"
 	// outside is the path of a field that travels beside the document.
@@ -62,7 +63,7 @@ var fields = []field{
 	{"description", extract.Prose, nil, "Description/DC.Description", "Description/DC.Description", with("/@Format", "plain")},
 	{"childcare_type", extract.Name, nil, details + "ChildcareType", "", nil},
 	{"provision_type", extract.Name, tidyProvisionType, details + "ProvisionType", "", nil},
-	{"consent", extract.Text, tidyYesOrNo, details + "ConsentVisibleAddress", "", nil},
+	{"consent", extract.Text, tidyYesOrNo, consentPath, "", nil},
 
 	{"address_1", extract.Prose, oneLine, ecdLines + "Line", fsdLines + "Line", together},
 	{"address_2", extract.Prose, oneLine, ecdLines + "Line[2]", fsdLines + "Line[2]", together},

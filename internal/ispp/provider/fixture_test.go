@@ -84,6 +84,7 @@ type world struct {
 	t          *testing.T
 	aggregator *aggregator.Aggregator
 	pool       *pgxpool.Pool
+	store      *store.Store
 	url        string
 	uploads    atomic.Int64
 	// fault, if set, is given each request, and the aggregator to pass it to.
@@ -97,6 +98,8 @@ func newWorld(t *testing.T) *world {
 	t.Cleanup(w.pool.Close)
 	w.aggregator = must(aggregator.Open(t.Context(), aggregator.Options{DatabaseURL: database, Rules: match.DefaultRules()}))
 	t.Cleanup(w.aggregator.Close)
+	w.store = must(store.Open(t.Context(), database))
+	t.Cleanup(w.store.Close)
 	mux := http.NewServeMux()
 	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		w.uploads.Add(1)
@@ -154,6 +157,12 @@ func (w *world) council(code, protocol string, rows ...string) *council {
 	return c
 }
 
+// reads changes the council's source.
+func (c *council) reads(source string) {
+	r := must(c.open(c.w.url, c.credentials.User, "source: {"+source+"}"))
+	c.Engine = engine.New(r, c.Ledger)
+}
+
 func (c *council) has(rows ...string) { c.write("childcare.csv", header+strings.Join(rows, "")) }
 
 // run does a run's steps in the workflow's order, and returns what stopped it, if anything did.
@@ -199,8 +208,11 @@ func (c *council) expect(uploads int64, want ...string) []ledger.Change {
 	return changes
 }
 
+// id is what the aggregator calls a record.
+func (c *council) id(sid string) string { return c.w.store.RecordID(c.credentials.User, sid) }
+
 func (c *council) held(sid string) (*aggregator.Item, *ispp.Document) {
-	item := must(must(c.w.aggregator.View(c.t.Context())).Own(c.t.Context(), c.credentials, store.RecordID(c.credentials.User, sid)))
+	item := must(must(c.w.aggregator.View(c.t.Context())).Own(c.t.Context(), c.credentials, c.id(sid)))
 	if item == nil {
 		c.t.Fatalf("the aggregator has no record %s", sid)
 	}
@@ -208,7 +220,7 @@ func (c *council) held(sid string) (*aggregator.Item, *ispp.Document) {
 }
 
 func (c *council) decide(action aggregator.Action, sid string) {
-	must(c.w.aggregator.Decide(c.t.Context(), aggregator.Decision{Action: action, ID: store.RecordID(c.credentials.User, sid), By: "test"}))
+	must(c.w.aggregator.Decide(c.t.Context(), aggregator.Decision{Action: action, ID: c.id(sid), By: "test"}))
 }
 
 // inStep checks that every record is published exactly as the source has it, and that a run then sends nothing.

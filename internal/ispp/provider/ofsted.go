@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,24 +57,32 @@ func readOfsted(rows *source.Table, authority string, additions []record.Record,
 		return err
 	}
 	inactive := keepActive(rows)
+	hidden := clearMarks(rows)
 	records, err := recordsOf(rows, ofstedLayout(), ispp.ECD, fromOfsted)
 	if err != nil {
 		return err
 	}
 
+	for i := range additions {
+		additions[i].SID = urnOf(additions[i].SID)
+	}
+	extract.MarkDuplicates(additions, layoutOf(ispp.ECD, "urn"))
 	unused := map[string][]record.Record{}
 	for _, addition := range additions {
 		if addition.SID == "" || extract.IsMalformed(&addition) {
 			// Whoever it was meant for would be sent without it, and it may be what withholds their address.
 			return errors.New(addition.Problems[0].Message)
 		}
-		urn := urnOf(addition.SID)
-		unused[urn] = append(unused[urn], addition)
+		unused[addition.SID] = append(unused[addition.SID], addition)
 	}
-	redacted := 0
+	into.Withdrawn = map[string]bool{}
 	for _, r := range records {
 		r.SID = urnOf(r.SID)
 		r.Values.Set("urn", r.SID)
+		// Ofsted hides refuges as well as homes, so not even non-domestic premises are shown unasked.
+		if hidden[r.SID] {
+			r.Values["consent"] = no
+		}
 		// A number that is no use is not the council's to correct.
 		if _, err := tidyTelephone(r.Values["telephone"]); err != nil {
 			delete(r.Values, "telephone")
@@ -83,13 +92,13 @@ func readOfsted(rows *source.Table, authority string, additions []record.Record,
 		}
 		delete(unused, r.SID)
 		if r.Values["name"] == "" && !extract.IsMalformed(&r) && !r.HasErrorIn("name") {
-			redacted++
+			into.Withdrawn[r.SID] = true
 			continue
 		}
 		into.Records = append(into.Records, r)
 	}
 
-	if redacted > 0 {
+	if redacted := len(into.Withdrawn); redacted > 0 {
 		notice(into, "%s: left out %s whose name is redacted; to publish one, give its name in the enhancements", rows.Name, report.Plural(redacted, "provider"))
 	}
 	if inactive > 0 {
@@ -111,6 +120,8 @@ func urnOf(text string) string {
 // enhance lays a row of the council's own over Ofsted's.
 func enhance(r, addition *record.Record) {
 	r.Problems = slices.DeleteFunc(r.Problems, func(p record.Problem) bool { return addition.Values[p.Field] != "" })
+	// Of two rows that disagree about consent, neither is sent, but the refusal still counts.
+	refused := slices.ContainsFunc(r.Problems, func(p record.Problem) bool { return p.Code == extract.CodeDuplicateKey }) && refusesConsent(*r, nil)
 	r.Problems = append(r.Problems, addition.Problems...)
 	// Half of one address and half of another would be neither.
 	if addition.Values["address_1"] != "" {
@@ -118,6 +129,9 @@ func enhance(r, addition *record.Record) {
 		delete(r.Values, "address_3")
 	}
 	maps.Copy(r.Values, addition.Values)
+	if refused {
+		r.Values["consent"] = no
+	}
 	r.Values[fieldSource] = fromOfsted
 	r.Origin = addition.Origin + " with " + r.Origin
 }
@@ -154,18 +168,32 @@ func keepAuthority(rows *source.Table, authority string) error {
 	return nil
 }
 
-// keepActive drops the providers that have stopped, and returns how many. It empties the cells that stand for nothing.
+// keepActive drops the providers that have stopped, and returns how many.
 func keepActive(rows *source.Table) int {
 	at, before := slices.Index(rows.Columns, ofstedStatus), len(rows.Rows)
 	rows.Rows = slices.DeleteFunc(rows.Rows, func(row source.Row) bool {
 		return at >= 0 && row.Fault == "" && row.Cells[at] != "" && !strings.EqualFold(row.Cells[at], "Active")
 	})
+	return before - len(rows.Rows)
+}
+
+func isRedacted(cell string) bool { return source.Fold(cell) == "redacted" }
+
+// clearMarks empties the cells that stand for nothing, and returns the URNs whose name or address is redacted.
+func clearMarks(rows *source.Table) map[string]bool {
+	hidden, urnAt := map[string]bool{}, slices.Index(rows.Columns, ofstedURN)
 	for _, row := range rows.Rows {
 		for i, cell := range row.Cells {
-			if slices.Contains([]string{"REDACTED", "N/A", "-"}, strings.ToUpper(cell)) {
+			// Others, such as the registered person's name, say nothing of the premises.
+			if isRedacted(cell) && premisesPattern.MatchString(rows.Columns[i]) {
+				hidden[urnOf(row.Cells[urnAt])] = true
+			}
+			if isRedacted(cell) || cell == "-" || strings.EqualFold(cell, "N/A") {
 				row.Cells[i] = ""
 			}
 		}
 	}
-	return before - len(rows.Rows)
+	return hidden
 }
+
+var premisesPattern = regexp.MustCompile(`(?i)^provider name|address|postcode`)

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lodge/lodge/internal/extract"
 	"github.com/lodge/lodge/internal/record"
 )
 
@@ -16,8 +15,6 @@ const (
 	// CodeRemovalNeeded holds a record that has left the source, and CodeRemovalUnsure one that only seems to have.
 	CodeRemovalNeeded record.Code = "removal_needed"
 	CodeRemovalUnsure record.Code = "removal_unsure"
-	// CodeStillShown is the error of a withdrawal of consent that another error is holding up.
-	CodeStillShown record.Code = "address_still_shown"
 )
 
 // Plan implements engine.Return.
@@ -35,19 +32,18 @@ func (*Return) Plan(situation *record.Situation) record.Plan {
 			s.Remote = remoteOf(version)
 			s.Terms.Resend = situation.NoCompare || s.Terms.Doubt != "" || version.Echo[factStanding] != published
 		}
-		switch r := s.Record(rootOf(s)); {
+		r := s.Record(rootOf(s))
+		s.Terms.Withdrawn = r == nil && situation.Withdrawn[s.SID]
+		uploads := changesOf(s)
+		plan.Changes = append(plan.Changes, uploads...)
+		switch {
 		case r == nil:
 			plan.Changes = append(plan.Changes, removal(s, version, unsure))
 			if !unsure {
 				plan.Left = append(plan.Left, s.SID)
 			}
-		case r.HasError():
-			if version != nil && version.Reported["consent"] == yes && r.Values["consent"] != yes {
-				extract.AddError(r, CodeStillShown, "", "THE ADDRESS IS STILL PUBLIC: this record no longer gives consent to show it, but cannot be sent "+
-					"while it has other errors; correct them and run again now, or have the aggregator's administrator remove the record")
-			}
-		default:
-			plan.Changes = append(plan.Changes, changesOf(s)...)
+		case r.HasError() && len(uploads) == 0:
+			warnIfStillShown(s, version)
 		}
 	}
 	return plan
@@ -69,7 +65,9 @@ func rootOf(s *record.Subject) record.Ref { return record.Ref{Entity: Entity, SI
 
 // remoteOf takes the aggregator to hold what it last said that it did. A council cannot list its records.
 func remoteOf(version *record.Version) *record.Remote {
-	return &record.Remote{Entity: Entity, ID: version.RemoteID, Values: version.Echo, Facts: version.Echo}
+	facts := version.Echo.Clone()
+	delete(facts, record.EchoBody)
+	return &record.Remote{Entity: Entity, ID: version.RemoteID, Values: version.Echo, Facts: facts}
 }
 
 // removal is always held, since the submission interface cannot remove anything.
@@ -91,13 +89,18 @@ type upload struct {
 	Authoritative bool   `json:"authoritative,omitempty"`
 	// Returning is set for a record that has been out of the source, and so was removed, if at all, at the council's own request.
 	Returning bool `json:"returning,omitempty"`
+	// TakeDown is set if the document is an earlier one, less what has been withdrawn.
+	TakeDown bool `json:"take_down,omitempty"`
 }
 
 // changesOf plans the one upload that a record needs, if it does. No upload needs approval.
 func changesOf(s *record.Subject) []record.Change {
 	r, version := s.Record(rootOf(s)), s.Submitted.Live(rootOf(s))
-	if r == nil || r.HasError() {
-		return nil
+	unsendable := r == nil || r.HasError()
+	if unsendable {
+		if r = takeDown(s, version); r == nil {
+			return nil
+		}
 	}
 	change := record.Change{Slot: record.Slot{Ref: r.Ref, Kind: record.KindCreate}, State: record.StateReady}
 	var before record.Values
@@ -111,8 +114,11 @@ func changesOf(s *record.Subject) []record.Change {
 		change.Code, change.Message = reasonToResend(s.Terms.Doubt, version.Echo[factStanding])
 	}
 	returning := s.Terms.Doubt == record.DoubtLeft || version == nil && len(s.Submitted) > 0
+	if unsendable {
+		change.Code, change.Message, returning = CodeTakenDown, takenDown, false
+	}
 	// Text and booleans always encode.
-	body, _ := json.Marshal(upload{r.Body, r.Values["authoritative"] == yes, returning})
+	body, _ := json.Marshal(upload{r.Body, r.Values["authoritative"] == yes, returning, unsendable})
 	change.Write = &record.Write{Slot: change.Slot, RootID: change.RemoteID, RemoteID: change.RemoteID, Body: body, Sent: r.Values, Prior: version}
 	return []record.Change{change}
 }

@@ -44,7 +44,9 @@ func (r *Return) Reports(_ *record.Situation, plan record.Plan) []*report.Docume
 
 	holds := map[string]record.Code{}
 	for _, change := range plan.Changes {
-		holds[change.SID] = change.Code
+		if change.State == record.StateHeld {
+			holds[change.SID] = change.Code
+		}
 	}
 	for _, s := range plan.Subjects {
 		// One whose first upload had no answer has only its identifier.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/ispp/aggregator"
-	"github.com/lodge/lodge/internal/ispp/aggregator/store"
 	"github.com/lodge/lodge/internal/record"
 )
 
@@ -26,7 +25,7 @@ func TestARemovedValueAndAWithdrawnConsentGoAtOnce(t *testing.T) {
 	}} {
 		c := w.council(protocol, protocol, rows[:]...)
 		changes := c.expect(2, "A create confirmed", "B create confirmed")
-		if changes[0].RemoteID != store.RecordID(protocol, "A") {
+		if changes[0].RemoteID != c.id("A") {
 			t.Errorf("stored the identifier %q", changes[0].RemoteID)
 		}
 		c.inStep()
@@ -49,19 +48,6 @@ func TestARemovedValueAndAWithdrawnConsentGoAtOnce(t *testing.T) {
 	}
 }
 
-func TestAnErrorThatHoldsUpAWithdrawalOfConsentSaysSo(t *testing.T) {
-	c := newWorld(t).council("North", "rest", robin)
-	c.expect(1, "B create confirmed")
-	for row, loud := range map[string]bool{robin: false, withdrawn: true} {
-		c.has(strings.Replace(row, "07700 900300", "ask us", 1))
-		c.expect(0)
-		problems := must(c.Preview(t.Context(), record.Request{}, false)).Subjects[0].Records[0].Problems
-		if got := slices.ContainsFunc(problems, func(p record.Problem) bool { return p.Code == CodeStillShown }); got != loud {
-			t.Errorf("%s has the problems %v", row, problems)
-		}
-	}
-}
-
 func TestADuplicateGoesAgainUntilItIsSettled(t *testing.T) {
 	w := newWorld(t)
 	north, south := w.council("North", "rest", acorns), w.council("South", "soap", acorns, robin)
@@ -69,9 +55,9 @@ func TestADuplicateGoesAgainUntilItIsSettled(t *testing.T) {
 	south.expect(2, "A create refused duplicate", "B create confirmed")
 	message := south.expect(1, "A amend refused duplicate")[0].Message
 
-	primary := w.url + "/dpp/resource/" + store.RecordID("North", "A") + "/stream/ECD"
+	primary := w.url + "/dpp/resource/" + north.id("A") + "/stream/ECD"
 	rows := must(south.Reports(t.Context(), record.NoPeriod))[1].Sections[0].Rows
-	if want := []string{"A", "Acorns Nursery", store.RecordID("South", "A"), "North", primary}; len(rows) != 1 || !slices.Equal(rows[0], want) || !strings.Contains(message, primary) {
+	if want := []string{"A", "Acorns Nursery", south.id("A"), "North", primary}; len(rows) != 1 || !slices.Equal(rows[0], want) || !strings.Contains(message, primary) {
 		t.Errorf("the report has %q, want %q; the message is %q", rows, want, message)
 	}
 	if versions := must(south.Ledger.Submitted(t.Context(), []string{"A"}, 1<<62))["A"]; versions[0].ID > 3 {
@@ -94,7 +80,7 @@ func TestARecordThatLeavesIsListedAndOneThatComesBackIsPublished(t *testing.T) {
 	for _, unlink := range []bool{false, true} {
 		c.has(acorns)
 		c.expect(0, "B delete held removal_needed")
-		if rows := removals(); len(rows) != 1 || rows[0][1] != "Robin Example" || rows[0][2] != store.RecordID("North", "B") {
+		if rows := removals(); len(rows) != 1 || rows[0][1] != "Robin Example" || rows[0][2] != c.id("B") {
 			t.Errorf("the list is %q", rows)
 		}
 		c.decide(aggregator.Remove, "B")

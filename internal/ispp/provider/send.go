@@ -31,7 +31,7 @@ const (
 	CodeNotAggregator record.Code = "not_an_aggregator"
 )
 
-// What the aggregator says of a record that it has stored. They are the version's echo too.
+// What the aggregator says of a record that it has stored. With the document, they are the version's echo.
 const (
 	factStanding     = "standing"
 	factLocation     = "location"
@@ -60,7 +60,7 @@ func (s *session) Send(ctx context.Context, write *record.Write) submit.Outcome 
 	case err != nil:
 		return submit.Outcome{Result: submit.Unknown}
 	case r.Status == statusOK || r.Status == statusDuplicate:
-		return stored(write, r)
+		return stored(write, u, r)
 	case r.Status == statusInvalid:
 		return refusal(CodeRefused, "The aggregator refused it: "+strings.TrimSuffix(r.Info, ".")+". Correct the source; the next run tries again.")
 	case r.http == http.StatusRequestEntityTooLarge:
@@ -101,12 +101,12 @@ var (
 )
 
 // stored is the outcome of an upload that the aggregator has kept, whether or not the public can find it.
-func stored(write *record.Write, r *reply) submit.Outcome {
+func stored(write *record.Write, u upload, r *reply) submit.Outcome {
 	id := locationPattern.FindStringSubmatch(r.Location)
 	if id == nil {
 		return submit.Outcome{Result: submit.Unknown}
 	}
-	outcome, facts := submit.Outcome{Result: submit.Confirmed}, record.Values{factStanding: published, factLocation: r.Location}
+	outcome, facts := submit.Outcome{Result: submit.Confirmed}, record.Values{factStanding: published, factLocation: r.Location, record.EchoBody: u.Document}
 	_, sentence, _ := strings.Cut(r.Info, ": ")
 	switch code := r.code(); {
 	case r.Status == statusDuplicate:
@@ -116,6 +116,8 @@ func stored(write *record.Write, r *reply) submit.Outcome {
 		}
 	case code == "REMOVED" || code == "HELD":
 		outcome, facts[factStanding] = refusal(CodeRemoved, sentence), removed
+	case u.TakeDown:
+		outcome.Code, outcome.Message = CodeTakenDown, takenDown
 	case strings.Contains(sentence, "no position"):
 		outcome.Message = sentence
 	}

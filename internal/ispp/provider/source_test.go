@@ -46,6 +46,7 @@ func TestValuesAsCouncilsWriteThem(t *testing.T) {
 		{"consent", "maybe", "", "neither yes nor no"},
 		{"subjects", "4149: Nurseries", `Id="4149" ItemName="Nurseries"`, ""},
 		{"age_to", "60", "", "from 0 to 25"},
+		{"name", "Redacted", "", "may not be named"},
 		{"created", "", "", "required"},
 	} {
 		columns := []string{"sid", "name", "provision_type", "address_1", "town", "postcode", "created", "age_from", "age_to"}

@@ -11,7 +11,7 @@ var wording = &record.Wording{
 	Names: map[string]string{"urn": "URN", "consent": "Consent to show the address", factPrimaryOwner: "Primary’s owner", factLocation: "Link"},
 	Causes: map[record.Code]record.CauseWording{
 		CodeInvalid:         {Title: "Not valid for ISPP"},
-		CodeStillShown:      {Title: "Address still public, though consent is withdrawn"},
+		CodeStillShown:      {Title: "Address may be public, though consent is withdrawn"},
 		CodeDuplicate:       {Title: "Duplicates another record"},
 		CodeRemoved:         {Title: "Removed by the administrator"},
 		CodeRefused:         {Title: "Refused by the aggregator"},
