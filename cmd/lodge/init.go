@@ -14,7 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lodge/lodge/config"
+	"github.com/lodge/lodge/internal/ispp/provider"
 	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/register"
 	"github.com/lodge/lodge/internal/register/draft"
 	"github.com/lodge/lodge/internal/register/rules"
 )
@@ -24,7 +26,7 @@ const initToken, initTokenFile = "sandbox", "register.token"
 
 func newInitCommand() *cobra.Command {
 	var from []string
-	var referenceData string
+	var referenceData, name string
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a commented configuration, with example files or for your own",
@@ -33,11 +35,18 @@ func newInitCommand() *cobra.Command {
 With --from, it reads the headers and values of your exports, drafts the mapping
 to Register's fields and codes, and marks TODO what it could not work out.
 It never overwrites a file.`,
-		Example: "  lodge init\n  lodge init --from records.xlsx\n  lodge init --from students.csv --from placements.csv",
+		Example: "  lodge init\n  lodge init --from records.xlsx\n  lodge init --from students.csv --from placements.csv\n  lodge init --return ispp",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			path := cmp.Or(configPath(cmd), config.DefaultFile)
-			if len(from) == 0 {
+			switch {
+			case returns[name] == nil:
+				return unknownReturn(name)
+			case name == provider.Name && (len(from) > 0 || referenceData != ""):
+				return usageError("--from and --reference-data are for Register; run `lodge init --return ispp` alone, and name your files in the settings that it writes")
+			case name == provider.Name:
+				return initCouncil(cmd, path)
+			case len(from) == 0:
 				return initExample(cmd, path)
 			}
 			lists, err := loadSandboxFile(referenceData, rules.ParseCodeLists)
@@ -47,6 +56,7 @@ It never overwrites a file.`,
 			return initFrom(cmd, path, from, lists, referenceData)
 		},
 	}
+	cmd.Flags().StringVar(&name, returnFlag, register.Name, "`NAME` of the return: register, or ispp for a council")
 	cmd.Flags().StringArrayVar(&from, "from", nil, "a CSV `file` or Excel workbook of your own; may be repeated")
 	cmd.Flags().StringVar(&referenceData, "reference-data", "", "with --from, a `file` holding the body of Register's GET /reference-data (default: a small built-in set)")
 	return cmd
@@ -58,7 +68,7 @@ func initExample(cmd *cobra.Command, path string) error {
 		return err
 	}
 	files[filepath.Base(path)] = []byte(yaml)
-	token, err := createFiles(cmd, filepath.Dir(path), files)
+	token, err := createWithToken(cmd, filepath.Dir(path), files)
 	if err != nil {
 		return err
 	}
@@ -82,7 +92,7 @@ func initFrom(cmd *cobra.Command, path string, from []string, lists *rules.CodeL
 	if err != nil {
 		return usageError("%v", err)
 	}
-	token, err := createFiles(cmd, filepath.Dir(path), map[string][]byte{filepath.Base(path): []byte(d.YAML)})
+	token, err := createWithToken(cmd, filepath.Dir(path), map[string][]byte{filepath.Base(path): []byte(d.YAML)})
 	if err != nil {
 		return err
 	}
@@ -111,36 +121,41 @@ func relativeTo(dir, file string) (string, error) {
 	return filepath.Rel(dir, file)
 }
 
-// createFiles writes the files only if none exists, and a token file unless there is one. It
-// returns the token to start the sandbox with.
-func createFiles(cmd *cobra.Command, dir string, files map[string][]byte) (token string, err error) {
-	exists := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return !errors.Is(err, fs.ErrNotExist)
-	}
+func exists(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// createWithToken adds a token file unless there is one, and returns the token to start the sandbox with.
+func createWithToken(cmd *cobra.Command, dir string, files map[string][]byte) (token string, err error) {
 	token = "TOKEN"
-	if !exists(initTokenFile) {
+	if !exists(dir, initTokenFile) {
 		token, files[initTokenFile] = initToken, []byte(initToken+"\n")
 	}
+	return token, createFiles(cmd, dir, files)
+}
+
+// createFiles writes the files only if none exists.
+func createFiles(cmd *cobra.Command, dir string, files map[string][]byte) error {
 	names := slices.Sorted(maps.Keys(files))
-	if i := slices.IndexFunc(names, exists); i >= 0 {
-		return "", usageError("%s already exists, so nothing was written: run `lodge init` in an empty folder, or give --config a path in one", filepath.Join(dir, names[i]))
+	if i := slices.IndexFunc(names, func(name string) bool { return exists(dir, name) }); i >= 0 {
+		return usageError("%s already exists, so nothing was written: run `lodge init` in an empty folder, or give --config a path in one", filepath.Join(dir, names[i]))
 	}
 	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return "", err
+		return err
 	}
 	for _, name := range names {
 		file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
-			return "", err
+			return err
 		}
 		_, err = file.Write(files[name])
 		if err := errors.Join(err, file.Close()); err != nil {
-			return "", err
+			return err
 		}
 		say(cmd, "Wrote %s", file.Name())
 	}
-	return token, nil
+	return nil
 }
 
 func sayNextSteps(cmd *cobra.Command, token, referenceData string) {

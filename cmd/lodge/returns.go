@@ -22,6 +22,10 @@ var returns = map[string]func(*config.Config) (engine.Return, error){
 
 const returnFlag = "return"
 
+func unknownReturn(name string) error {
+	return usageError("there is no return %q; --return takes register or ispp", name)
+}
+
 // withReturnFlag gives --return to commands that work on one return.
 func withReturnFlag(commands ...*cobra.Command) []*cobra.Command {
 	for _, cmd := range commands {
@@ -35,7 +39,7 @@ func newReturn(cmd *cobra.Command, settings *config.Config) (engine.Return, erro
 	name := settings.Returns()[0]
 	if flag := cmd.Flag(returnFlag); flag != nil && flag.Changed && flag.Value.String() != name {
 		if name = flag.Value.String(); returns[name] == nil {
-			return nil, usageError("there is no return %q; --return takes register or ispp", name)
+			return nil, unknownReturn(name)
 		} else if !slices.Contains(settings.Returns(), name) {
 			return nil, usageError("the settings have no %s section; add one, or name another file with --config", name)
 		}
