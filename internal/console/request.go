@@ -34,10 +34,7 @@ type scope struct {
 
 // currentPeriod is 0 for a return that has none.
 func (c *console) currentPeriod() record.Period {
-	if c.wording.Periodless {
-		return 0
-	}
-	return record.PeriodOf(time.Now().In(record.London))
+	return c.app.Engine.Return.Settings().Calendar.Current(time.Now())
 }
 
 // periodOf reads a request's period, or gives the fallback if it names none.

@@ -19,7 +19,7 @@ func (c Calendar) Current(now time.Time) Period {
 	if c.Periodless {
 		return NoPeriod
 	}
-	return PeriodOf(now.In(London))
+	return PeriodOf(now)
 }
 
 // Opens is the first moment of the period in London.

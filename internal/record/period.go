@@ -21,9 +21,9 @@ func ParsePeriod(text string) (Period, error) {
 // NoPeriod is the period of a return that has none.
 const NoPeriod Period = 0
 
-// PeriodOf returns the period that contains the date.
+// PeriodOf returns the period that contains a time, by its date in London.
 func PeriodOf(date time.Time) Period {
-	if date.Month() < time.August {
+	if date = date.In(London); date.Month() < time.August {
 		return Period(date.Year() - 1)
 	}
 	return Period(date.Year())
