@@ -24,8 +24,11 @@ func (l *Ledger) Situation(ctx context.Context, request record.Request) (*record
 func (l *Ledger) Circumstances(ctx context.Context, request record.Request) (*record.Situation, Proposals, error) {
 	situation := &record.Situation{Request: request, Later: map[string]bool{}}
 	var later []string
+	// A period takes nobody over before its 1 August. Otherwise one run of it, by mistake or on the
+	// same files, would stop the current period from sending anything but placements.
 	err := l.pool.QueryRow(ctx, `
-		SELECT has_created, (SELECT array_agg(sid) FROM lodge.cohorts, unnest(sids) AS sid WHERE scope_id = $1 AND period > $2)
+		SELECT has_created, (SELECT array_agg(sid) FROM lodge.cohorts, unnest(sids) AS sid WHERE scope_id = $1 AND period > $2
+			AND period <= extract(year FROM now() AT TIME ZONE 'Europe/London' - interval '7 months'))
 		FROM lodge.scopes WHERE id = $1`, l.id, request.Period).Scan(&situation.HasCreated, &later)
 	if err != nil {
 		return nil, nil, wrap("load later periods", err)

@@ -18,7 +18,7 @@ type Situation struct {
 	Links map[string]Link
 	// Suspects are the lookalikes that held up creates in the last run, by SID.
 	Suspects map[string][]Lookalike
-	// Later holds the SIDs in the latest extract of any later period.
+	// Later holds the SIDs in the latest extract of any later period that has begun.
 	Later map[string]bool
 	// Proposals are the states of the period's proposals that have not been carried out.
 	Proposals map[Slot]State
