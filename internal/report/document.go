@@ -52,7 +52,7 @@ type Document struct {
 	MadeAt time.Time     `json:"made_at"`
 	// Due is the date to sign off by, as YYYY-MM-DD, if the report has one.
 	Due string `json:"due,omitempty"`
-	// Ready is set when no blocking section has a row. Verdict says so in a sentence.
+	// Ready is set when no blocking section has a row, and nothing else is in the way. Verdict says so in a sentence.
 	Ready   bool   `json:"ready"`
 	Verdict string `json:"verdict"`
 	// Notes say who is counted, and how.

@@ -91,7 +91,7 @@ func (y *year) census() *report.Document {
 	c := y.cohort(atCensus(y.period))
 	placements, overdue := c.tooFewPlacements(), c.noOutcome()
 	placements.Blocking, overdue.Blocking = false, false
-	return y.signOff(Deadlines(y.period)[0],
+	return y.signOff(Deadlines(y.period)[0], CensusDay(y.period),
 		fmt.Sprintf("It counts those who started from %s to census day, %s, and had not withdrawn or deferred by the end of that day.",
 			spoken(y.period.Start()), spoken(CensusDay(y.period))),
 		c.headcounts(), placements, overdue, c.differences(), c.unsent(), y.awaitingTRN(c.inRegister()))
@@ -100,13 +100,14 @@ func (y *year) census() *report.Document {
 func (y *year) performance() *report.Document {
 	c := y.cohort(atEnd(y.period))
 	c.endedBy = day(y.period.End())
-	return y.signOff(Deadlines(y.period)[1],
+	return y.signOff(Deadlines(y.period)[1], y.period.End(),
 		fmt.Sprintf("It counts those who had started by %s and had not withdrawn or been awarded before %s, each as they stood on the last day.",
 			spoken(y.period.End()), spoken(y.period.Start())),
 		c.headcounts(), c.standings(), c.differences(), c.unsent(), y.awaitingTRN(c.inRegister()), c.tooFewPlacements(), c.noOutcome())
 }
 
-func (y *year) signOff(deadline report.Deadline, counted string, sections ...*report.Section) *report.Document {
+// signOff gives the verdict on a count that is taken at the end of the day countedOn.
+func (y *year) signOff(deadline report.Deadline, countedOn time.Time, counted string, sections ...*report.Section) *report.Document {
 	d := y.document(deadline.Topic, sections...)
 	d.Due, d.Notes = day(deadline.Due), append([]string{counted}, y.notes...)
 	var faults []string
@@ -120,6 +121,8 @@ func (y *year) signOff(deadline report.Deadline, counted string, sections ...*re
 		d.Verdict = "Not ready to sign off: " + strings.Join(faults, ", ") + "."
 	case len(sections[0].Rows) == 0:
 		d.Ready, d.Verdict = false, "Nobody is counted, so there is nothing to sign off. Check the period."
+	case day(y.now) <= day(countedOn):
+		d.Ready, d.Verdict = false, "Too early to sign off: nothing is in the way so far, but the count is taken at the end of "+spoken(countedOn)+"."
 	default:
 		d.Verdict = "Ready to sign off: the source, submitted data and Register agree, with a headcount of " + total[len(total)-1] + "."
 	}
