@@ -28,7 +28,7 @@ skips their rows. --undo has it read them again, but brings no history back.`,
 			erased, err := a.Engine.Ledger.Forget(cmd.Context(), args[0], whoAmI())
 			switch {
 			case errors.Is(err, ledger.ErrUnknownSubject):
-				return usageError("Lodge holds nothing under the SID %q, so there is nothing to erase; check the SID", args[0])
+				return usageError("Lodge holds nothing under the SID %q, so there is nothing to erase; check that it is a SID, and not a name or another ID", args[0])
 			case err != nil:
 				return err
 			case erased:

@@ -26,6 +26,10 @@ const erasedMark = "(erased)"
 // Forget erases a subject from every table, and keeps a digest of their SID with their root's ID.
 // It reports false if that had been done already.
 func (l *Ledger) Forget(ctx context.Context, sid, by string) (erased bool, err error) {
+	// The empty SID stands for every row that has none, and for what is said of the source as a whole.
+	if sid == "" {
+		return false, ErrUnknownSubject
+	}
 	err = pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error {
 		// No run can start, store a plan or claim a write until this commits.
 		if err := l.lockScope(ctx, tx); err != nil {
@@ -38,7 +42,8 @@ func (l *Ledger) Forget(ctx context.Context, sid, by string) (erased bool, err e
 				s.id IS NOT NULL OR EXISTS (SELECT FROM lodge.decisions WHERE scope_id = $1 AND sid = $2)
 					OR EXISTS (SELECT FROM lodge.standings WHERE scope_id = $1 AND sid = $2)
 					OR EXISTS (SELECT FROM lodge.runs WHERE scope_id = $1 AND $2 = ANY (sids))
-					OR EXISTS (SELECT FROM lodge.snapshots WHERE scope_id = $1 AND strpos(body::text, to_json($2::text)::text) > 0),
+					OR EXISTS (SELECT FROM lodge.snapshots WHERE scope_id = $1 AND jsonb_path_exists(body::jsonb,
+						'$.sections[*] ? (@.columns[0].kind == "sid").rows[*][0] ? (@ == $sid)', jsonb_build_object('sid', $2::text))),
 				EXISTS (SELECT FROM lodge.intents WHERE subject_id = s.id),
 				EXISTS (SELECT FROM lodge.runs WHERE scope_id = $1 AND state = 'running'),
 				coalesce(s.remote_id, (SELECT detail ->> 'remote_id' FROM lodge.decisions

@@ -274,3 +274,21 @@ func TestForgetRefusesWhileItIsUnsafe(t *testing.T) {
 		t.Errorf("%d writes, want only the first create", w.writes())
 	}
 }
+
+func TestForgetTakesOnlyASID(t *testing.T) {
+	w := trainingWorld(t)
+	w.byHand(postgraduate(8), nil) // who has a row with no SID in the reports
+	w.Run()
+	w.Source = append(w.Source, postgraduate(2)) // who is known only from a report
+	w.Report(registertest.Period, "census")
+	held := w.Trainee(0)
+	for _, other := range []string{"", held.TRN, held.ID, "Sample Person1", held.Values["training_route"]} {
+		if err := w.forget(other); !errors.Is(err, ledger.ErrUnknownSubject) {
+			t.Errorf("forgetting %q gives %v, as if somebody had been erased", other, err)
+		}
+	}
+	w.Must(w.forget("S2"))
+	if found := w.tablesWith("Person2"); len(found) > 0 {
+		t.Errorf("after erasure: %q", found)
+	}
+}
