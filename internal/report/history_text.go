@@ -18,8 +18,12 @@ func (h *History) WriteText(w io.Writer, style Style) error {
 	p.values(2, "", h.Facts)
 	p.line(0)
 	if h.AsOf == "" || style.Everything {
+		replies := map[string]record.Values{}
 		for i := range h.Events {
-			p.event(&h.Events[i])
+			e := &h.Events[i]
+			if p.event(e, replies[e.RemoteID]); e.Reply != nil {
+				replies[e.RemoteID] = e.Reply
+			}
 		}
 	}
 	if h.AsOf != "" {
@@ -29,7 +33,8 @@ func (h *History) WriteText(w io.Writer, style Style) error {
 	return err
 }
 
-func (p *page) event(e *Event) {
+// event is given the register's reply before this one, about the same record.
+func (p *page) event(e *Event, before record.Values) {
 	what := string(e.Type)
 	if e.Kind != "" {
 		what += " " + string(e.Kind)
@@ -66,7 +71,7 @@ func (p *page) event(e *Event) {
 	reply := e.Reply.Clone()
 	delete(reply, record.EchoBody)
 	maps.DeleteFunc(reply, func(field, value string) bool {
-		touched := isFirst || e.Kind.Irreversible() && e.Submitted[field] == "" ||
+		touched := isFirst || e.Kind.Irreversible() && before[field] != value ||
 			slices.ContainsFunc(e.Fields, func(f record.FieldChange) bool { return f.Field == field })
 		return !p.Everything && (!touched || e.Submitted[field] == value)
 	})
