@@ -287,7 +287,7 @@ func (o officer) runsAgain() {
 	o.Follow("Start a run")
 	o.Await("Awaiting approval", "from 1980-01-01")
 	o.Follow("Cancel the run")
-	o.Await("Cancelled", "Not sent (1)")
+	o.Await("Cancelled by "+web.AccountName(), "Not sent (1)")
 
 	for _, c := range []struct {
 		who         int

@@ -13,7 +13,7 @@ func newCancelCommand() *cobra.Command {
 		Short: "Stop a run; what it has not sent is left for the next",
 		Args:  cobra.ExactArgs(1),
 		RunE: withApp(func(cmd *cobra.Command, args []string, a *app.App) error {
-			cancelled, err := a.Cancel(cmd.Context(), args[0])
+			cancelled, err := a.Cancel(cmd.Context(), args[0], whoAmI())
 			if err != nil {
 				return err
 			}

@@ -57,7 +57,7 @@ func follow(cmd *cobra.Command, a *app.App, id, answer string, out output) error
 		defer cancel()
 		cmd.SetContext(ctx)
 		defer cmd.SetContext(interrupted)
-		if _, err = a.Cancel(ctx, id); err == nil {
+		if _, err = a.Cancel(ctx, id, whoAmI()); err == nil {
 			a.AwaitRest(ctx, id, settings.Timeout+cancelGrace)
 		}
 	}

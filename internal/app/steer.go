@@ -135,12 +135,12 @@ func (a *App) Retry(ctx context.Context, id string) (bool, error) {
 
 // Cancel stops a run: it sends nothing that it has not already claimed. It reports whether the
 // run was unfinished.
-func (a *App) Cancel(ctx context.Context, id string) (bool, error) {
+func (a *App) Cancel(ctx context.Context, id, by string) (bool, error) {
 	run, err := a.Engine.Ledger.Run(ctx, id)
 	if err != nil {
 		return false, err
 	}
-	cancelled, err := a.Engine.Ledger.Halt(ctx, id, record.RunCancelled, "", "")
+	cancelled, err := a.Engine.Ledger.Halt(ctx, id, record.RunCancelled, "", "cancelled by "+by)
 	// If it was cancelled already, that attempt may not have reached Temporal.
 	if err != nil || !cancelled && run.State != record.RunCancelled {
 		return false, err

@@ -179,7 +179,7 @@ func (c *console) startRun(r *http.Request) (outcome, error) {
 }
 
 func (c *console) cancelRun(r *http.Request) (outcome, error) {
-	cancelled, err := c.app.Cancel(r.Context(), r.PathValue("id"))
+	cancelled, err := c.app.Cancel(r.Context(), r.PathValue("id"), by(r))
 	if !cancelled {
 		return outcome{notice: "This run had already ended."}, err
 	}

@@ -29,7 +29,7 @@ type Summary struct {
 	State  record.RunState `json:"state"`
 	// Stage is set while it is running.
 	Stage record.Stage `json:"stage,omitempty"`
-	// Code and Message say why it is paused or has failed.
+	// Code and Message say why it is paused or has failed. Message also says who cancelled it.
 	Code       record.Code   `json:"code,omitempty"`
 	Message    string        `json:"message,omitempty"`
 	Successor  string        `json:"successor,omitempty"`

@@ -67,6 +67,10 @@ func (p *page) closing(report *Report) {
 		p.line(0, p.paint(plain, "Then run `lodge retry "+report.Run+p.CommandFlags+"`."))
 	case record.RunFailed:
 		p.line(0, p.paint(red, report.Message+"."))
+	case record.RunCancelled:
+		if report.Message != "" {
+			p.line(0, p.paint(plain, "It was "+report.Message+"."))
+		}
 	case record.RunSuperseded:
 		p.line(0, "Run "+report.Successor+" has taken its place.")
 	case record.RunAwaitingApproval:
