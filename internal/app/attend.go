@@ -36,6 +36,9 @@ func (a *App) Attend(ctx context.Context) error {
 // Its error is worth showing, but the run has not failed.
 func (a *App) FollowUp(ctx context.Context) error { return a.chores().FollowUp(ctx) }
 
+// Alerts says what is wrong with the work between runs. It reads only the ledger and the settings.
+func (a *App) Alerts(ctx context.Context) ([]string, error) { return a.chores().Alerts(ctx) }
+
 // ConsolePath is where the return's pages are in the console. It is empty for the first return.
 func (a *App) ConsolePath() string {
 	if name := a.Engine.Ledger.Return; name != a.settings.Returns()[0] {
@@ -69,9 +72,7 @@ func (a *App) startScheduled(ctx context.Context, night activities.Night) (activ
 		return activities.Started{Run: run.ID}, nil
 	}
 
-	if err = a.Engine.CheckFresh(night.Period, a.settings.Schedule.MaxSourceAge); err == nil {
-		err = a.Engine.Preflight(ctx, record.Request{Period: night.Period})
-	}
+	err = a.Engine.PreflightUnattended(ctx, night.Period, a.settings.Schedule.MaxSourceAge)
 	// Trouble with the token or the register is left to the run, which pauses and can be retried.
 	if stop := (*engine.Stop)(nil); errors.As(err, &stop) && stop.Kind == engine.Failure {
 		id, err := l.FailRun(ctx, night.Period, BySchedule, stop.Code, stop.Message)

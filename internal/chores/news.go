@@ -126,6 +126,8 @@ func describe(all, fresh notify.Counts) string {
 	return strings.Join(lines, "\n")
 }
 
+const expiryAdvice = "Runs pause once it has expired. Put a new one in its place, and change token_expires in the settings."
+
 // expiryWarnings are how many days before a token's expiry date people are told of it.
 var expiryWarnings = []int{0, 1, 7, 30}
 
@@ -145,7 +147,6 @@ func (c *Chores) warnOfExpiry(ctx context.Context) error {
 		return nil
 	}
 	return c.tell(ctx, ledger.News{Topic: "token", Whole: true, Items: []string{fmt.Sprint(warning, days)}, Compose: func(func(string) bool) *notify.Message {
-		return c.message(notify.Message{Event: notify.EventTokenExpiring}, warning,
-			"Runs pause once it has expired. Put a new one in its place, and change token_expires in the settings.")
+		return c.message(notify.Message{Event: notify.EventTokenExpiring}, warning, expiryAdvice)
 	}})
 }

@@ -3,6 +3,7 @@ package chores_test
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -31,6 +32,14 @@ func (o *office) checkNews(when string, want ...string) {
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		o.T.Errorf("%s: heard %q, want %q", when, got, want)
+	}
+}
+
+// checkAlerts compares how each alert starts.
+func (o *office) checkAlerts(want ...string) {
+	o.T.Helper()
+	if got, err := o.chores().Alerts(o.T.Context()); err != nil || !slices.EqualFunc(got, want, strings.HasPrefix) {
+		o.T.Errorf("the alerts are %q, want %q (%v)", got, want, err)
 	}
 }
 
@@ -110,6 +119,7 @@ func TestAMessageThatCannotBeDeliveredFailsNoRunAndGoesLater(t *testing.T) {
 	if failures, err := o.Engine.Ledger.Undelivered(t.Context(), notify.SMTP); err != nil || len(failures) != 1 {
 		t.Errorf("undelivered: %q, %v", failures, err)
 	}
+	o.checkAlerts("1 notification could not be delivered by notify.webhook", "1 notification could not be delivered by notify.smtp")
 
 	o.down.Store(false)
 	o.exec(`UPDATE lodge.outbox SET due_at = now() + interval '1 hour'`)
@@ -117,6 +127,7 @@ func TestAMessageThatCannotBeDeliveredFailsNoRunAndGoesLater(t *testing.T) {
 	o.exec(`UPDATE lodge.outbox SET due_at = now()`)
 	o.checkNews("once it is due", "run_needs_attention map[errors:1 holds:4] map[errors:1 holds:4]")
 	o.checkNews("afterwards")
+	o.checkAlerts()
 }
 
 func TestAnSMTPPasswordIsNeverSentWithoutTLS(t *testing.T) {
@@ -136,5 +147,6 @@ func TestPeopleHearAsTheTokensExpiryNears(t *testing.T) {
 		o.checkNews(fmt.Sprint(days, " days before"), map[bool][]string{true: {"token_expiring"}}[warned]...)
 		o.Run()
 		o.checkNews("the next run")
+		o.checkAlerts(map[bool][]string{true: {"the token's expiry date"}}[warned]...)
 	}
 }

@@ -65,8 +65,10 @@ func TestTRNsAreWrittenBackOnceAndNeverAsNull(t *testing.T) {
 			t.Errorf("the error is %s", err)
 		}
 	}
+	o.checkAlerts("writing back")
 	o.exec(`INSERT INTO students (id) VALUES ('2')`)
 	o.Must(o.chores().Collect(t.Context()))
+	o.checkAlerts()
 	o.checkNews("a missing row", "write_back_failed write_back_failed")
 
 	for i := range 3 {

@@ -14,6 +14,11 @@ import (
 	"github.com/lodge/lodge/internal/source"
 )
 
+const (
+	writeBackHeadline = "writing back to your database is failing"
+	writeBackAdvice   = "Lodge keeps trying, and loses nothing meanwhile. `lodge check` gives the cause."
+)
+
 // writeBack copies to the user's database whatever the register has said that it has not had yet.
 func (c *Chores) writeBack(ctx context.Context) error {
 	if c.Engine.Return.Settings().WriteBack.Statement == nil {
@@ -26,11 +31,10 @@ func (c *Chores) writeBack(ctx context.Context) error {
 	} else if failure != nil {
 		news.Items = []string{string(CodeWriteBack)}
 		news.Compose = func(func(string) bool) *notify.Message {
-			return c.message(notify.Message{Event: notify.EventWriteBackFailed, Code: CodeWriteBack}, "writing back to your database is failing",
-				"Lodge keeps trying, and loses nothing meanwhile. `lodge check` gives the cause.")
+			return c.message(notify.Message{Event: notify.EventWriteBackFailed, Code: CodeWriteBack}, writeBackHeadline, writeBackAdvice)
 		}
 	}
-	return errors.Join(failure, c.Engine.Ledger.WrittenBack(ctx, written), c.tell(ctx, news))
+	return errors.Join(failure, c.Engine.Ledger.WrittenBack(ctx, written, failure != nil), c.tell(ctx, news))
 }
 
 // RehearseWriteBack tries the statement on all that is waiting, and rolls it back.

@@ -2,10 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
@@ -56,22 +52,4 @@ func (e *Engine) Collect(ctx context.Context) (int, error) {
 		}
 	}
 	return len(arrived), e.Ledger.Learn(ctx, arrived)
-}
-
-// CodeSourceStale fails a scheduled run whose source has stopped being exported.
-const CodeSourceStale record.Code = "source_stale"
-
-// CheckFresh returns a *Stop if any of the source's files is older than maxAge, unless that is
-// zero. An export that has died would otherwise look like a quiet night.
-func (e *Engine) CheckFresh(period record.Period, maxAge time.Duration) error {
-	_, _ = e.Return.Reload() // reading the source reports any error
-	for _, path := range e.Return.Files(period) {
-		// Reading the source says best why a file cannot be found.
-		if file, err := os.Stat(path); err == nil && maxAge > 0 && time.Since(file.ModTime()) > maxAge {
-			return &Stop{Failure, CodeSourceStale, fmt.Sprintf(
-				"%s was last written on %s, longer ago than schedule.max_source_age allows; check the job that exports it",
-				filepath.Base(path), file.ModTime().In(record.London).Format("2 January 2006 at 15:04"))}
-		}
-	}
-	return nil
 }

@@ -60,8 +60,8 @@ func (l *Ledger) NotWrittenBack(ctx context.Context, statement string) ([]Linked
 	return roots, wrap("list what to write back", err)
 }
 
-// WrittenBack records that the statement has been run for roots that NotWrittenBack gave.
-func (l *Ledger) WrittenBack(ctx context.Context, roots []Linked) error {
+// WrittenBack records that the statement has been run for roots that NotWrittenBack gave, and whether it failed for any.
+func (l *Ledger) WrittenBack(ctx context.Context, roots []Linked, failing bool) error {
 	ids, digests := make([]int64, len(roots)), make([]string, len(roots))
 	for i, root := range roots {
 		ids[i], digests[i] = root.id, root.digest
@@ -69,5 +69,14 @@ func (l *Ledger) WrittenBack(ctx context.Context, roots []Linked) error {
 	_, err := l.pool.Exec(ctx, `
 		UPDATE lodge.subjects s SET written_back = done.digest FROM unnest($1::bigint[], $2::text[]) AS done (id, digest)
 		WHERE s.id = done.id AND s.id IN (`+unlockedSubjects+`)`, ids, digests)
+	if err == nil {
+		_, err = l.pool.Exec(ctx, `UPDATE lodge.scopes SET write_back_failing = $2 WHERE id = $1 AND write_back_failing <> $2`, l.id, failing)
+	}
 	return wrap("record write-back", err)
+}
+
+// WriteBackFailing reports whether the last attempt to write back failed.
+func (l *Ledger) WriteBackFailing(ctx context.Context) (failing bool, err error) {
+	err = l.pool.QueryRow(ctx, `SELECT write_back_failing FROM lodge.scopes WHERE id = $1`, l.id).Scan(&failing)
+	return failing, wrap("look up write-back", err)
 }

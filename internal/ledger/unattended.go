@@ -33,6 +33,12 @@ func (l *Ledger) HasPlanned(ctx context.Context, period record.Period) (planned 
 	return planned, wrap("list periods", err)
 }
 
+// Cohort lists the SIDs in the period's latest extract.
+func (l *Ledger) Cohort(ctx context.Context, period record.Period) ([]string, error) {
+	sids, err := collect(ctx, l.pool, single[string], `SELECT unnest(sids) FROM lodge.cohorts WHERE scope_id = $1 AND period = $2`, l.id, period)
+	return sids, wrap("load cohort", err)
+}
+
 // Rested is a run that has stopped running since it was last followed up.
 type Rested struct {
 	Run

@@ -16,6 +16,8 @@ CREATE TABLE lodge.scopes (
     reference   bytea,
     -- When the register is next asked for the facts that it owes, by whichever worker gets there first.
     collect_at  timestamptz NOT NULL DEFAULT '-infinity',
+    -- Set while the last attempt to copy facts to the user's own database has failed.
+    write_back_failing boolean NOT NULL DEFAULT false,
     UNIQUE (institution, return_type)
 );
 
