@@ -69,7 +69,11 @@ func (c *console) find(r *http.Request) (page, error) {
 	data.Pager.count(total)
 	for _, listed := range found {
 		d := describer{period: listed.Period, names: map[string]string{listed.SID: listed.Name}}
-		data.Found = append(data.Found, foundView{d.person(listed.SID), listed.Period, conditionTags[listed.Condition], c.facts(listed.Facts)})
+		view := foundView{d.person(listed.SID), listed.Period, conditionTags[listed.Condition], c.facts(listed.Facts)}
+		if listed.Left {
+			view.Condition = leftTag
+		}
+		data.Found = append(data.Found, view)
 	}
 	return page{template: "find", title: record.Capitalise(c.wording.Subjects), section: "/find", data: data}, err
 }

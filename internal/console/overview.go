@@ -16,6 +16,12 @@ import (
 // schedulePatience keeps the overview from hanging while Temporal is away.
 const schedulePatience = 2 * time.Second
 
+type overviewPage struct {
+	// Alerts belong to no period.
+	Alerts  []string
+	Periods []periodView
+}
+
 // A periodView is one period's part of the overview.
 type periodView struct {
 	Period record.Period
@@ -43,6 +49,7 @@ type outlook struct {
 	causes     []ledger.CauseCount
 	proposing  map[record.Period]int
 	unfinished []ledger.Run
+	alerts     []string
 	schedules  []app.Schedule
 	// schedulesErr is set if Temporal could not say.
 	schedulesErr error
@@ -61,6 +68,7 @@ func (c *console) outlookOf(ctx context.Context) (*outlook, error) {
 	group.Go(func() (err error) { o.causes, err = c.ledger.Causes(ctx); return err })
 	group.Go(func() (err error) { o.proposing, err = c.ledger.Proposing(ctx); return err })
 	group.Go(func() (err error) { o.unfinished, err = c.ledger.Runs(ctx, 0); return err })
+	group.Go(func() (err error) { o.alerts, err = c.app.Alerts(ctx); return err })
 	return o, group.Wait()
 }
 
@@ -75,7 +83,10 @@ func (c *console) overview(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	open := append(c.app.Engine.Return.Settings().Calendar.Schedulable(time.Now()), s.Period)
-	var views []periodView
+	var data overviewPage
+	for _, alert := range o.alerts {
+		data.Alerts = append(data.Alerts, sentence(alert))
+	}
 	for _, period := range s.all {
 		runs, _, err := c.ledger.RunsIn(ctx, &period, ledger.Window{Limit: runsCharted})
 		if err != nil {
@@ -86,8 +97,11 @@ func (c *console) overview(r *http.Request) (page, error) {
 			view.Last = &runs[0]
 		}
 		view.Running = slices.ContainsFunc(o.unfinished, func(run ledger.Run) bool { return run.Period == period && run.State == record.RunRunning })
-		if view.Needs, err = c.needs(ctx, o, &view); err != nil {
+		if view.Needs, err = c.needs(ctx, o, period, runs); err != nil {
 			return page{}, err
+		}
+		if waiting := o.census[period][record.Waiting]; waiting > 0 && len(view.Needs) == 0 && !view.Running && !o.scheduled(period) {
+			view.Needs = []need{{tag{"Run", "info"}, "No run is scheduled to send the changes of " + c.subjects(waiting), "/runs"}}
 		}
 		for _, condition := range conditions {
 			view.Figures = append(view.Figures, tab{Text: lowerFirst(conditionTags[condition].Text), Link: conditionLink(period, condition), Count: o.census[period][condition]})
@@ -102,10 +116,14 @@ func (c *console) overview(r *http.Request) (page, error) {
 		}
 		// A period that has closed stays only while it has a run to finish.
 		if slices.Contains(open, period) || slices.ContainsFunc(o.unfinished, func(run ledger.Run) bool { return run.Period == period }) {
-			views = append(views, view)
+			data.Periods = append(data.Periods, view)
 		}
 	}
-	return page{template: "overview", title: "Overview", section: "/", data: views}, nil
+	return page{template: "overview", title: "Overview", section: "/", data: data}, nil
+}
+
+func (o *outlook) scheduled(period record.Period) bool {
+	return o.schedulesErr != nil || slices.ContainsFunc(o.schedules, func(s app.Schedule) bool { return s.Period == period && !s.Next.IsZero() })
 }
 
 func (o *outlook) nextRun(period record.Period) string {
@@ -121,16 +139,16 @@ func (o *outlook) nextRun(period record.Period) string {
 	return timeText(o.schedules[i].Next)
 }
 
-// needs lists what a period needs of a person, the most pressing first.
-func (c *console) needs(ctx context.Context, o *outlook, view *periodView) (needs []need, err error) {
-	period := view.Period
+// needs lists what a period needs of a person, the most pressing first. Runs are its latest, the newest first.
+func (c *console) needs(ctx context.Context, o *outlook, period record.Period, runs []ledger.Run) (needs []need, err error) {
 	for _, run := range o.unfinished {
 		if run.Period == period && run.State == record.RunPaused {
 			needs = append(needs, need{runTag(run.State), "A run has stopped, and needs to be retried", "/runs/" + run.ID})
 		}
 	}
-	if last := view.Last; last != nil && last.State == record.RunFailed {
-		needs = append(needs, need{runTag(last.State), "The last run could not finish", "/runs/" + last.ID})
+	// A run for one subject does not make up for a whole one that failed.
+	if i := slices.IndexFunc(runs, func(run ledger.Run) bool { return len(run.SIDs) == 0 }); i >= 0 && runs[i].State == record.RunFailed {
+		needs = append(needs, need{runTag(runs[i].State), "The last full run could not finish", "/runs/" + runs[i].ID})
 	}
 	add := func(n int, t tag, one, many, link string) {
 		if n > 0 {

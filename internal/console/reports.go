@@ -71,6 +71,8 @@ type reportPage struct {
 	Job jobState
 	// Document is nil if the report has never been made.
 	Document *report.Document
+	// Outdated is set if Lodge has learnt or sent more since it was made.
+	Outdated bool
 	Due      *deadlineView
 	Sections []sectionView
 	// Clear has the titles of the checks that found nothing.
@@ -106,6 +108,9 @@ func (c *console) report(r *http.Request) (page, error) {
 	if excerpt != nil {
 		document := excerpt.Document
 		data.Document = document
+		if data.Outdated, err = c.ledger.MovedSince(r.Context(), s.Period, document.MadeAt); err != nil {
+			return page{}, err
+		}
 		if due, err := time.Parse(time.DateOnly, document.Due); err == nil {
 			data.Due = describeDeadline(report.Deadline{Due: due})
 		}

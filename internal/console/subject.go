@@ -130,7 +130,7 @@ func (c *console) addTroubles(r *http.Request, d *describer, known *dossier, dat
 		return err
 	}
 	if data.Condition = conditionTags[condition]; len(known.periods) == 0 {
-		data.Condition = tag{Text: "Not in the source"}
+		data.Condition = leftTag
 	}
 	findings, err := c.describeFindings(r, known.Period, known.findings)
 	if err != nil {

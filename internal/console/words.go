@@ -108,6 +108,8 @@ var conditionTags = map[record.Condition]tag{
 	record.InStep: {"In step", "good"}, record.Waiting: {"Waiting", "warn"}, record.InError: {"In error", "bad"},
 }
 
+var leftTag = tag{Text: "Not in the source"}
+
 var statusTags = map[record.Status]tag{
 	record.StatusNew: {"New", "good"}, record.StatusAmended: {"Amended", "warn"}, record.StatusUnchanged: {"Unchanged", ""},
 	record.StatusDelete: {"Delete", "bad"}, record.StatusError: {"Error", "bad"},

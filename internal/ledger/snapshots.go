@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -30,4 +31,13 @@ func (l *Ledger) Snapshot(ctx context.Context, period record.Period, name string
 		return false, nil
 	}
 	return err == nil, wrap("load "+name, err)
+}
+
+// MovedSince reports whether the period has been planned or previewed, or anything submitted, since a time.
+func (l *Ledger) MovedSince(ctx context.Context, period record.Period, since time.Time) (moved bool, err error) {
+	err = l.pool.QueryRow(ctx, `
+		SELECT coalesce($3 < greatest(
+			(SELECT looked_at FROM lodge.looks WHERE scope_id = $1 AND period = $2),
+			(SELECT recorded_at FROM lodge.submitted WHERE scope_id = $1 ORDER BY id DESC LIMIT 1)), false)`, l.id, period, since).Scan(&moved)
+	return moved, wrap("look for later work", err)
 }

@@ -95,6 +95,8 @@ type Listed struct {
 	Period    record.Period
 	Condition record.Condition
 	Facts     record.Values
+	// Left is set if it was submitted, and no period's source has it now. Only an exact search finds it, and it has no Name.
+	Left bool
 }
 
 // Find lists subjects in order of SID, and says how many there are in all.
@@ -103,17 +105,20 @@ func (l *Ledger) Find(ctx context.Context, q Query, window Window) (found []List
 	for _, word := range record.SearchWords(q.Text) {
 		patterns = append(patterns, "%"+word+"%")
 	}
-	found, err = collect(ctx, l.pool, func(s *Listed) []any { return []any{&s.SID, &s.Name, &s.Period, &s.Facts, &total} }, `
+	found, err = collect(ctx, l.pool, func(s *Listed) []any { return []any{&s.SID, &s.Name, &s.Period, &s.Left, &s.Facts, &total} }, `
 		WITH `+conditions+`, exact AS (
-			SELECT sid FROM lodge.subjects WHERE scope_id = $1 AND $4 <> '' AND $4 !~ '\s'
+			SELECT sid, remote_id FROM lodge.subjects WHERE scope_id = $1 AND $4 <> '' AND $4 !~ '\s'
 				AND (remote_id = $4 OR sid = $4 OR facts @> ANY (ARRAY(SELECT jsonb_build_object(fact, $4::text) FROM unnest($6::text[]) AS fact)))
 		), page AS (
-			SELECT sid, max(period) AS period, count(*) OVER () AS total FROM lodge.standings
-			WHERE scope_id = $1 AND sid <> '' AND ($3 OR period = $2) AND ($4 = '' OR search LIKE ALL ($5) OR sid = ANY (ARRAY(SELECT sid FROM exact)))
-				AND ($7 = '' OR (sid IN (SELECT sid FROM conditions WHERE period = $2 AND $7 IN (condition, 'in_step'))) = ($7 <> 'in_step'))
-			GROUP BY sid ORDER BY sid OFFSET $8 LIMIT $9
+			SELECT sid, max(period) AS period, count(*) OVER () AS total FROM (
+				SELECT sid, period FROM lodge.standings
+				WHERE scope_id = $1 AND sid <> '' AND ($3 OR period = $2) AND ($4 = '' OR search LIKE ALL ($5) OR sid = ANY (ARRAY(SELECT sid FROM exact)))
+					AND ($7 = '' OR (sid IN (SELECT sid FROM conditions WHERE period = $2 AND $7 IN (condition, 'in_step'))) = ($7 <> 'in_step'))
+				UNION ALL SELECT sid, NULL FROM exact WHERE $3 AND $7 = '' AND remote_id IS NOT NULL
+			) AS matches GROUP BY sid ORDER BY sid OFFSET $8 LIMIT $9
 		)
-		SELECT sid, (SELECT name FROM lodge.standings st WHERE (st.scope_id, st.sid, st.period) = ($1, page.sid, page.period)), period,
+		SELECT sid, coalesce((SELECT name FROM lodge.standings st WHERE (st.scope_id, st.sid, st.period) = ($1, page.sid, page.period)), ''),
+			coalesce(period, $2), period IS NULL,
 			(SELECT facts FROM lodge.subjects s WHERE (s.scope_id, s.sid) = ($1, page.sid)), total
 		FROM page ORDER BY sid`,
 		l.id, q.Period, q.AllPeriods, strings.TrimSpace(q.Text), patterns, q.Facts, q.Condition, window.Offset, window.Limit)
