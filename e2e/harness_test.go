@@ -131,8 +131,14 @@ func (b *syncBuffer) String() string {
 // start begins a command in the site's directory. It is killed when the test ends.
 func (s *site) start(args ...string) *process {
 	s.t.Helper()
+	return s.launch(func(*exec.Cmd) {}, binary, args...)
+}
+
+// launch is start for any program, which adjust can change before it begins.
+func (s *site) launch(adjust func(*exec.Cmd), program string, args ...string) *process {
+	s.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
-	p := &process{t: s.t, cmd: exec.CommandContext(ctx, binary, args...), exited: make(chan struct{})}
+	p := &process{t: s.t, cmd: exec.CommandContext(ctx, program, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = s.dir, &p.stdout, &p.stderr
 	p.cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "LODGE_") && !strings.HasPrefix(v, "LODGE_POSTGRES_BIN=")
@@ -140,6 +146,7 @@ func (s *site) start(args ...string) *process {
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {
 		p.cmd.Env = append(p.cmd.Env, name+"="+s.env[name])
 	}
+	adjust(p.cmd)
 	if err := p.cmd.Start(); err != nil {
 		cancel()
 		s.t.Fatal(err)

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -78,28 +74,6 @@ func trnRows(cmd *cobra.Command, a *app.App, period record.Period) ([][]string, 
 		return nil, err
 	}
 	return document.Section(signoff.TRNs.Name).Table(), nil
-}
-
-// An outputFile is one that a command has been asked to write. Its path is empty if there is none.
-type outputFile struct {
-	path  string
-	force bool
-}
-
-// check refuses to replace a file unasked, since it could be the source itself.
-func (f outputFile) check() error {
-	if _, err := os.Lstat(f.path); !f.force && !errors.Is(err, fs.ErrNotExist) {
-		return usageError("%s exists; give another name, or --force to replace it", f.path)
-	}
-	return nil
-}
-
-func (f outputFile) write(content func(io.Writer) error) error {
-	var whole bytes.Buffer
-	if err := content(&whole); err != nil {
-		return err
-	}
-	return os.WriteFile(f.path, whole.Bytes(), 0o600) // it holds personal data
 }
 
 func hasExtension(path, extension string) bool {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lodge/lodge/internal/backup"
 	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/ispp/provider"
 	"github.com/lodge/lodge/internal/ledger"
@@ -54,7 +55,7 @@ without approval. Try it on generated trainees with ` + "`lodge demo`" + `.
 
 Exit status: 0 nothing needs a person; 3 finished, but something does;
 1 could not finish; 2 wrong usage or settings.`,
-		SilenceUsage: true, SilenceErrors: true,
+		Version: versionName(), SilenceUsage: true, SilenceErrors: true,
 	}
 	root.PersistentFlags().String("config", "", "settings file (default lodge.yaml)")
 	root.PersistentFlags().Bool("verbose", false, "log what the worker and its libraries are doing, on standard error")
@@ -67,6 +68,7 @@ Exit status: 0 nothing needs a person; 3 finished, but something does;
 		newReportCommand(), newHistoryCommand(), newForgetCommand(), newScheduleCommand(),
 	)...)
 	root.AddCommand(newServeCommand(), newWorkerCommand(), newSandboxCommand(), newISPPCommand(), newStackCommand())
+	root.AddCommand(newBackupCommand(), newRestoreCommand(), newVersionCommand())
 	cobra.EnableCommandSorting = false
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -110,7 +112,7 @@ func explain(cmd *cobra.Command, err error) exitStatus {
 		message = "interrupted"
 	case errors.Is(err, ledger.ErrNoRun):
 		status, message = exitUsage, message+"; `lodge status` lists them"
-	case errors.As(err, new(engine.RequestError)), errors.As(err, new(*ledger.HostError)):
+	case errors.As(err, new(engine.RequestError)), errors.As(err, new(*ledger.HostError)), errors.As(err, new(backup.Refusal)):
 		status, code = exitUsage, "usage"
 	case code == register.CodeNoToken, code == provider.CodeNoPassword, code == engine.CodeUnknownSID:
 		status = exitUsage

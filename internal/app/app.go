@@ -41,14 +41,21 @@ func Open(ctx context.Context, settings *config.Config, r engine.Return, logger 
 	return a, nil
 }
 
+func (a *App) databaseURL(ctx context.Context) (string, error) {
+	if a.settings.Database.URL != "" {
+		return a.settings.Database.URL, nil
+	}
+	stack, err := a.join(ctx, false)
+	if err != nil {
+		return "", err
+	}
+	return stack.DatabaseURL, nil
+}
+
 func (a *App) openLedger(ctx context.Context, r engine.Return) error {
-	databaseURL := a.settings.Database.URL
-	if databaseURL == "" {
-		stack, err := a.join(ctx, false)
-		if err != nil {
-			return err
-		}
-		databaseURL = stack.DatabaseURL
+	databaseURL, err := a.databaseURL(ctx)
+	if err != nil {
+		return err
 	}
 	pool, err := ledger.Connect(ctx, databaseURL)
 	if err != nil {
@@ -76,13 +83,17 @@ func (a *App) join(ctx context.Context, temporal bool) (*embedded.Stack, error) 
 }
 
 // connect reaches Temporal, starting the embedded one if no other is configured.
-func (a *App) connect(ctx context.Context) (err error) {
+func (a *App) connect(ctx context.Context) error {
 	if a.client != nil {
 		return nil
 	}
+	return a.dial(ctx, a.settings.Institution, a.Engine.Ledger.Return)
+}
+
+func (a *App) dial(ctx context.Context, institution, returnName string) (err error) {
 	options := starter.Options{
 		Address: a.settings.Temporal.Address, Namespace: a.settings.Temporal.Namespace,
-		Institution: a.settings.Institution, Return: a.Engine.Ledger.Return, Logger: a.logger,
+		Institution: institution, Return: returnName, Logger: a.logger,
 	}
 	if options.Address == "" {
 		stack, err := a.join(ctx, true)

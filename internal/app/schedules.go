@@ -20,12 +20,16 @@ const NoWorker = "no worker is running, so no scheduled run will start; keep `lo
 const defaultTime record.TimeOfDay = "02:00"
 
 // Schedules lists the schedules of the periods that have not closed, the earliest first.
-func (a *App) Schedules(ctx context.Context) (schedules []Schedule, err error) {
+func (a *App) Schedules(ctx context.Context) ([]Schedule, error) {
 	if err := a.connect(ctx); err != nil {
 		return nil, err
 	}
+	return a.schedulesIn(ctx, a.Engine.Return.Settings().Calendar)
+}
+
+func (a *App) schedulesIn(ctx context.Context, calendar record.Calendar) (schedules []Schedule, err error) {
 	// Asking for each by name gives the truth at once. Temporal's own list lags.
-	for _, period := range a.Engine.Return.Settings().Calendar.Schedulable(time.Now()) {
+	for _, period := range calendar.Schedulable(time.Now()) {
 		s, err := a.client.Schedule(ctx, period)
 		if err != nil {
 			return nil, err

@@ -3,16 +3,13 @@ package database
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 )
 
 const (
@@ -22,24 +19,11 @@ const (
 	idleInTransactionTimeout = "30s"
 )
 
-// Schema is a set of tables that is migrated apart from any other in the database.
-type Schema struct {
-	// Name names the table that records its version: public.NAME_migrations.
-	Name string
-	// Files has the numbered SQL files in a folder called migrations.
-	Files fs.FS
-	// Session is SQL for each new connection to run, such as settings that suit the schema's queries.
-	Session string
-}
-
 // Connect opens a pool on the database, and brings the schema's tables up to date.
 func Connect(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parse(url)
 	if err != nil {
-		return nil, fmt.Errorf("read database.url: %w", err)
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
+		return nil, err
 	}
 	config.MaxConns = max(config.MaxConns, minConnections)
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
@@ -56,36 +40,33 @@ func Connect(ctx context.Context, url string, schema Schema) (*pgxpool.Pool, err
 		pool.Close()
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	if err := schema.migrate(ctx, pool); err != nil {
+	if err := schema.migrate(ctx, stdlib.OpenDBFromPool(pool), math.MaxInt64); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("prepare the database: %w", err)
 	}
 	return pool, nil
 }
 
-func (s Schema) migrate(ctx context.Context, pool *pgxpool.Pool) error {
-	files, err := fs.Sub(s.Files, "migrations")
+// ConnectOnce opens one connection, and leaves the tables as they are.
+func ConnectOnce(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := parse(url)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	db := stdlib.OpenDBFromPool(pool)
-	defer func() { _ = db.Close() }()
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, files,
-		// Named in full, as a role called lodge would look first in the schema that the migrations make.
-		goose.WithTableName("public."+s.Name+"_migrations"), goose.WithSessionLocker(locker))
+	return conn, nil
+}
+
+func parse(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("read database.url: %w", err)
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	current, target, err := provider.GetVersions(ctx)
-	if err == nil && current > target {
-		return errors.New("a newer Lodge has used it; upgrade this one")
-	}
-	return err
+	return config, nil
 }

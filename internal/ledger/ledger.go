@@ -21,9 +21,12 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// Schema is the ledger's tables.
+var Schema = database.Schema{Name: "lodge", Files: migrations, InUse: inUse, AfterRestore: afterRestore}
+
 // Connect opens a pool on the database, and brings the ledger's tables up to date.
 func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	return database.Connect(ctx, url, database.Schema{Name: "lodge", Files: migrations})
+	return database.Connect(ctx, url, Schema)
 }
 
 // Scope names one institution's dealings with one register.

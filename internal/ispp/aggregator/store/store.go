@@ -24,6 +24,10 @@ var migrations embed.FS
 // kept until they are next analysed, would otherwise read every record for each upload of a first load.
 const byIndex = `SET enable_seqscan = off; SET enable_sort = off`
 
+// Schema is the aggregator's tables.
+var Schema = database.Schema{Name: "ispp", Files: migrations, Session: byIndex,
+	InUse: `SELECT EXISTS (SELECT FROM ispp.records) OR greatest(accounts, gazetteer, vocabulary) > 1 FROM ispp.versions`}
+
 // Store is a pool of connections to the database.
 type Store struct {
 	pool    *pgxpool.Pool
@@ -33,7 +37,7 @@ type Store struct {
 
 // Open connects, and brings the aggregator's tables up to date.
 func Open(ctx context.Context, url string) (*Store, error) {
-	pool, err := database.Connect(ctx, url, database.Schema{Name: "ispp", Files: migrations, Session: byIndex})
+	pool, err := database.Connect(ctx, url, Schema)
 	if err != nil {
 		return nil, err
 	}
