@@ -2,6 +2,7 @@ package aggregator
 
 import (
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/lodge/lodge/internal/ispp/aggregator/store"
@@ -28,7 +29,8 @@ const (
 // Decision is an action on one record.
 type Decision struct {
 	Action Action
-	ID     string
+	// ID may be any of the record's URLs.
+	ID string
 	// Other, if set, is the record that the administrator saw it paired with. The decision is refused if that has changed.
 	Other string
 	By    string
@@ -62,6 +64,16 @@ func (o Outcome) describe(action Action) string {
 	return "Record " + r.ID + " " + standing + "."
 }
 
+var linkedID = regexp.MustCompile(`(?:/dpp/resource/|/records/|^oai:ispp:)([a-z0-9]+)`)
+
+// idIn takes an ID out of a link, which is what a helpdesk is sent. Other text is returned as it is.
+func idIn(text string) string {
+	if parts := linkedID.FindStringSubmatch(text); parts != nil {
+		return parts[1]
+	}
+	return text
+}
+
 func errNoRecord(id string) error {
 	return refuse(NotFound, "there is no record %.40q: a record's ID is in its retrieval URL, after /dpp/resource/", id)
 }
@@ -72,6 +84,7 @@ func (a *Aggregator) Decide(ctx context.Context, d Decision) (Outcome, error) {
 	if err := a.mirror.sync(ctx); err != nil {
 		return Outcome{}, err
 	}
+	d.ID = idIn(d.ID)
 	var outcome Outcome
 	err := a.write(ctx, nil, func(e *edit) error {
 		c, err := e.revise(d.ID)
@@ -128,10 +141,8 @@ func (e *edit) settle(d Decision, c *change) ([]*change, error) {
 	switch {
 	case d.Other != "" && d.Other != c.Match.ID:
 		return nil, refuse(BadRequest, "these two records are no longer paired, so nothing was changed")
-	case c.Match.ID == "" && d.Action == Confirm:
-		return nil, refuse(BadRequest, "record %s has not been matched with any other", c.ID)
 	case c.Match.ID == "":
-		return nil, nil
+		return nil, e.unpaired(d.Action, c.ID)
 	}
 	other, err := e.revise(c.Match.ID)
 	if err != nil {
@@ -154,6 +165,18 @@ func (e *edit) settle(d Decision, c *change) ([]*change, error) {
 	return e.prefer(other, c, c.Match.Reason)
 }
 
+// unpaired is the error for settling a record that matches no other, or nil if it is as asked already.
+func (e *edit) unpaired(action Action, id string) error {
+	followers := e.mirror.where(func(r *store.Record) bool { return r.Match.ID == id })
+	switch {
+	case action != Promote && len(followers) > 0:
+		return refuse(BadRequest, "record %s is a primary: name the record that matches it, such as %s", id, followers[0].ID)
+	case action == Confirm:
+		return refuse(BadRequest, "record %s has not been matched with any other", id)
+	}
+	return nil
+}
+
 // prefer makes one of a pair the primary of the other, and of all that duplicated the other.
 func (e *edit) prefer(winner, loser *change, reason string) (changes []*change, err error) {
 	if winner.State != store.Indexed || winner.Match.ID == loser.ID {
@@ -172,8 +195,9 @@ func (e *edit) prefer(winner, loser *change, reason string) (changes []*change, 
 		if err != nil {
 			return nil, err
 		}
-		// One whose match was out of date, or that is known not to be the winner, is checked afresh at its next upload.
-		if c.State == store.Duplicate && c.Match.ID == loser.ID && c.Match.Checksum == loser.Checksum && !areDistinct(&c.Record, &winner.Record) {
+		// Any that is left behind is listed for the administrator, and checked afresh at its next upload.
+		alike := c.Match.Checksum == loser.Checksum || e.rules.CompareProfiles(c.profile, winner.profile).Duplicate
+		if c.State == store.Duplicate && c.Match.ID == loser.ID && alike && !areDistinct(&c.Record, &winner.Record) {
 			c.Match.ID, c.Match.Checksum = winner.ID, winner.Checksum
 			changes = append(changes, c)
 		}

@@ -126,9 +126,9 @@ func (v *View) Inspect(ctx context.Context, id string) (*Dossier, error) {
 	return &Dossier{listing, document, decisions}, err
 }
 
-// Find returns the records that text names: as an ID, or as any source's DC.Identifier.
+// Find returns the records that text names: by ID, by URL, or as any source's DC.Identifier.
 func (v *View) Find(text string) ([]Listing, error) {
-	ids := []string{text}
+	ids := []string{idIn(text)}
 	for _, source := range v.Sources() {
 		ids = append(ids, v.store.RecordID(source.Name, text))
 	}

@@ -117,8 +117,14 @@ func TestPromotingAndDistinguishing(t *testing.T) {
 	first := s.Upload(s.sheffield, acorns("1").done(), aggregator.Created)
 	second := s.Upload(s.leeds, acorns("2").done(), aggregator.Duplicate)
 	third := s.Upload(s.leeds, acorns("3").done(), aggregator.Duplicate)
+	if _, err := s.a.Decide(t.Context(), aggregator.Decision{Action: aggregator.Distinguish, ID: first.ID()}); err == nil || !strings.Contains(err.Error(), second.ID()) {
+		t.Errorf("naming the primary of a pair gives %v", err)
+	}
 
-	s.decide(aggregator.Promote, second.ID())
+	// The third follows the promotion, though the primary that it matched has been edited since.
+	s.Upload(s.sheffield, acorns("1").described("Now with a garden").done(), aggregator.Updated)
+	s.decide(aggregator.Promote, second.Location)
+	same(t, "a link finds", s.id(s.URL+"/records/"+second.ID()), second.ID())
 	s.finds("*", "2")
 	s.pairs(false, "3>2")
 	s.pairs(true, "1>2")
