@@ -33,7 +33,8 @@ type server struct {
 func Register(mux *http.ServeMux, a *aggregator.Aggregator, options Options) {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &server{options, a}
-	mux.HandleFunc("POST /dpp/provider/upload", s.uploadByREST)
+	mux.HandleFunc("POST "+uploadPath, s.uploadByREST)
+	mux.HandleFunc("GET "+uploadPath, s.explainUpload)
 	mux.HandleFunc("POST "+soapPath, s.uploadBySOAP)
 	mux.HandleFunc("GET "+soapPath, s.describeSOAP)
 	mux.HandleFunc("GET /dpp/resource/{id}/stream/{form}", s.retrieve)

@@ -28,7 +28,10 @@ const (
 // CodeInternal is the code of any failure that is not the sender's.
 const CodeInternal aggregator.Code = "INTERNAL_ERROR"
 
-const typesNamespace = "http://dcsf.gov.uk/ISPP/Webservice/encodedTypes"
+const (
+	uploadPath     = "/dpp/provider/upload"
+	typesNamespace = "http://dcsf.gov.uk/ISPP/Webservice/encodedTypes"
+)
 
 // reply is an uploadResponse, and its HTTP status by REST.
 type reply struct {
@@ -55,6 +58,13 @@ func (s *server) uploadByREST(w http.ResponseWriter, r *http.Request) {
 		err = readForm(w, r, &upload)
 	}
 	s.submit(r, upload, err).write(newXML(), w)
+}
+
+func (s *server) explainUpload(w http.ResponseWriter, r *http.Request) {
+	answer := s.refusal(r, badRequest("POST multipart/form-data here, with the record in a part called upload."))
+	answer.http = http.StatusMethodNotAllowed
+	w.Header().Set("Allow", http.MethodPost)
+	answer.write(newXML(), w)
 }
 
 func badRequest(format string, args ...any) error {

@@ -83,9 +83,6 @@ func factsOf(s ispp.Summary, p ispp.Particulars) []fact {
 	if strings.Contains(s.Email, "@") && !strings.ContainsAny(s.Email, "?&%, ") {
 		email.Link = "mailto:" + s.Email
 	}
-	if s.ProviderName == s.Title {
-		s.ProviderName = ""
-	}
 	return []fact{
 		{Name: "Type", Value: cmp.Or(s.ChildcareType, kindName(s.Kind))},
 		{Name: "Run by", Value: s.ProviderName},

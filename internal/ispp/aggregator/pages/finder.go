@@ -198,6 +198,9 @@ func (s *server) listing(r *http.Request, v *aggregator.View) (string, web.Page,
 	if err != nil {
 		return "", web.Page{}, err
 	}
+	if item.Public.ProviderName == item.Public.Title {
+		item.Public.ProviderName = "" // the heading says it already
+	}
 	data := struct {
 		Listing aggregator.Listing
 		Facts   []fact

@@ -46,6 +46,9 @@ func Register(mux *http.ServeMux, site *web.Site, a *aggregator.Aggregator, opti
 		"sourceName": sourceName, "stateTag": stateTag, "sentence": sentence,
 		"date": func(t time.Time) string { return t.Format("2 January 2006") },
 	})}
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
+		site.Message(w, r, http.StatusNotFound, "That page is not here", "The link may be incomplete.")
+	})
 	mux.Handle("GET /{$}", s.page(s.finder))
 	mux.Handle("GET /records/{id}", s.page(s.listing))
 	mux.Handle("GET /admin", site.Require(web.Viewer, s.page(s.overview)))

@@ -162,6 +162,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"a misnamed part":     {post(aggregatortest.UploadPath, aggregatortest.FormType, strings.NewReader(strings.Replace(form, `"upload"`, `"file"`, 1))), 400, "no part called upload"},
 		"two records":         {must(s.TryUpload(s.sheffield, []byte(valid), "upload", valid))(t).Response, 400, "two parts"},
 		"a flag of maybe":     {must(s.TryUpload(s.sheffield, []byte(valid), "authoritative", "maybe"))(t).Response, 400, "true or false"},
+		"a GET":               {s.Get(aggregatortest.UploadPath), 405, "BAD_REQUEST: POST"},
+		"no such page":        {s.Get("/record"), 404, "That page is not here"},
 		"no envelope":         {post("/isppsoap/deposit", "text/xml", strings.NewReader(valid)), 500, "<faultcode>soap:Client"},
 		"a huge query":        {s.Get(aggregatortest.SearchPath, aggregatortest.Searching(strings.Repeat("a or ", 20_000))...), 400, "32 KB"},
 	} {
