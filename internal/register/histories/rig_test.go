@@ -65,17 +65,18 @@ func (r *rig) tokenFile() string { return filepath.Join(r.dir, "register.token")
 
 func (r *rig) setToken(token string) error { return os.WriteFile(r.tokenFile(), []byte(token), 0o600) }
 
-// wipe empties the ledger. On tables this small, deleting is many times quicker than truncating.
+// wipe empties the ledger, but for the rate budget, which is the host's. On tables this small, deleting is many times quicker than truncating.
 func (r *rig) wipe(ctx context.Context) error {
-	_, err := r.pool.Exec(ctx, `
-		WITH a AS (DELETE FROM lodge.runs), b AS (DELETE FROM lodge.subjects), c AS (DELETE FROM lodge.submitted),
-			d AS (DELETE FROM lodge.extracted), e AS (DELETE FROM lodge.tasks), f AS (DELETE FROM lodge.changes),
-			g AS (DELETE FROM lodge.proposals), h AS (DELETE FROM lodge.intents), i AS (DELETE FROM lodge.decisions),
-			j AS (DELETE FROM lodge.cohorts), k AS (DELETE FROM lodge.looks), l AS (DELETE FROM lodge.standings), m AS (DELETE FROM lodge.findings)
-		DELETE FROM lodge.scopes`)
+	var deletes, vacuum string
+	err := r.pool.QueryRow(ctx, `
+		SELECT 'WITH ' || string_agg(format('%1$I AS (DELETE FROM lodge.%1$I)', tablename), ', ') || ' SELECT',
+			'VACUUM (TRUNCATE false) ' || string_agg(format('lodge.%I', tablename), ', ')
+		FROM pg_tables WHERE schemaname = 'lodge' AND tablename <> 'rate_budgets'`).Scan(&deletes, &vacuum)
+	if err == nil {
+		_, err = r.pool.Exec(ctx, deletes)
+	}
 	if r.wipes++; err == nil && r.wipes%wipesPerVacuum == 0 {
-		_, err = r.pool.Exec(ctx, `VACUUM (TRUNCATE false) lodge.runs, lodge.subjects, lodge.submitted, lodge.extracted, lodge.tasks,
-			lodge.changes, lodge.proposals, lodge.intents, lodge.decisions, lodge.cohorts, lodge.looks, lodge.standings, lodge.findings, lodge.scopes`)
+		_, err = r.pool.Exec(ctx, vacuum)
 	}
 	return err
 }
