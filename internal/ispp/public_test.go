@@ -84,6 +84,8 @@ func TestFreeTextLosesTheAddressAndNothingElse(t *testing.T) {
 		"Rose Cottage|Woodside|Kenn":          {"{Rose Cottage}, near Kenn", "Along {Woodside}"},
 		"1 Rose Court|Woodside|Ely":           {"Along {Woodside}", "Ely Council"},
 		"Ivy House 3 Elm Grove Ely|S2 4AN":    {"{Ivy House}", "{Elm Grove}", "Ely Council"},
+		"The Old Rectory|Ely":                 {"At {the Old Rectory}", "{Old Rectory} garden"},
+		"The Laurels|The Green|Ely":           {"At {Laurels}", "A green door"},
 		"3 Park View Road|Ely":                {"{Park View Rd}"},
 		"3 Green Lane West|Ely":               {"{Green Lane}"},
 		"Sample Childcare|5 The Avenue|Leeds": {"Sample Childcare is on {the Avenue}"},

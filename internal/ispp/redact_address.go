@@ -99,9 +99,15 @@ func (r *redactor) learnPremises(part []string) {
 	}
 	stem, last := strings.Join(name[:len(name)-1], ""), name[len(name)-1]
 	endings := words.StreetType(last)
+	if addressee := len(name) == len(part) && !buildingWords[last] && slices.Contains(r.names, stem+last); addressee && (endings == nil || stem == "") {
+		return
+	}
+	// The Old Rectory is also Old Rectory, but The Avenue is not every avenue.
+	if name[0] == "the" && (len(name) > 2 || len(name) == 2 && endings == nil && !buildingWords[last]) {
+		r.learnPremises(name[1:])
+	}
 	if endings == nil || stem == "" {
-		addressee := len(name) == len(part) && !buildingWords[last] && slices.Contains(r.names, stem+last)
-		if !addressee && len(stem+last) > 2 {
+		if len(stem+last) > 2 {
 			r.secrets = append(r.secrets, stem+last, strings.Join(part, ""))
 		}
 		return
