@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/report"
 )
@@ -17,23 +16,11 @@ func (a *App) Export(ctx context.Context, period record.Period, offline bool) ([
 		return nil, err
 	}
 	plan := report.New(report.Summary{}, a.Engine.Return, preview.Plan.Plan, report.Options{All: true})
-	runs, err := a.Engine.Ledger.Runs(ctx, recentRuns)
+	refused, err := a.Engine.Ledger.LastRefused(ctx, period)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(runs, func(r ledger.Run) bool { return r.Period == period && r.Planned && len(r.SIDs) == 0 }); i >= 0 {
-		changes, err := a.Engine.Ledger.Changes(ctx, runs[i].ID)
-		if err != nil {
-			return nil, err
-		}
-		var refused []record.Change
-		for _, change := range changes {
-			if change.State == record.StateRefused {
-				refused = append(refused, change.Change)
-			}
-		}
-		plan.AddRefusals(refused)
-	}
+	plan.AddRefusals(refused)
 	return a.withFacts(ctx, plan.Rows(), preview.Subjects)
 }
 

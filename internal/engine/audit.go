@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lodge/lodge/internal/record"
@@ -47,9 +48,9 @@ func (e *Engine) Reports(ctx context.Context, period record.Period) ([]*report.D
 	if err := s.observe(ctx, session); err != nil {
 		return nil, err
 	}
-	plan := e.Return.Plan(s.Situation)
-	for i := range plan.Changes {
-		s.proposals.Carry(&plan.Changes[i])
+	plan := e.planCarrying(s).Plan
+	if err := e.markRefused(ctx, period, plan.Changes); err != nil {
+		return nil, err
 	}
 	documents := reporter.Reports(s.Situation, plan)
 	for _, document := range documents {
@@ -61,6 +62,23 @@ func (e *Engine) Reports(ctx context.Context, period record.Period) ([]*report.D
 		}
 	}
 	return documents, nil
+}
+
+// markRefused marks the ready changes that the last run sent in vain. Planning cannot foresee a
+// refusal, and would say each night that the next run sends them.
+func (e *Engine) markRefused(ctx context.Context, period record.Period, changes []record.Change) error {
+	refused, err := e.Ledger.LastRefused(ctx, period)
+	bySlot := map[record.Slot]record.Change{}
+	for _, last := range refused {
+		bySlot[last.Slot] = last
+	}
+	for i := range changes {
+		c := &changes[i]
+		if last, ok := bySlot[c.Slot]; ok && c.State == record.StateReady && slices.Equal(c.Fields, last.Fields) {
+			c.State, c.Code, c.Message = record.StateRefused, last.Code, "In the last run: "+last.Message
+		}
+	}
+	return err
 }
 
 // LastReport returns a report as Reports last made it, or nil. It reads only the ledger.

@@ -63,3 +63,18 @@ func (l *Ledger) Findings(ctx context.Context, q FindingQuery, window Window) (f
 	}
 	return findings, total, wrap("load problems", err)
 }
+
+// LastRefused lists the changes that the register refused in the period's last whole run that had a plan.
+func (l *Ledger) LastRefused(ctx context.Context, period record.Period) (refused []record.Change, err error) {
+	runs, err := collect(ctx, l.pool, single[string], `
+		SELECT id FROM lodge.runs WHERE scope_id = $1 AND period = $2 AND sids IS NULL AND submitted_through IS NOT NULL
+		ORDER BY started_at DESC LIMIT 1`, l.id, period)
+	if len(runs) == 0 {
+		return nil, wrap("list runs", err)
+	}
+	changes, err := l.changesWhere(ctx, l.pool, runs[0], "c.state = $3", record.StateRefused)
+	for i := range changes {
+		refused = append(refused, changes[i].Change)
+	}
+	return refused, err
+}

@@ -77,3 +77,19 @@ func TestNoSignOffIsReadyBeforeTheDayThatItCountsOnIsOver(t *testing.T) {
 	check(day("07-31"), "performance", "Too early")
 	check((registertest.Period+1).String()+"-08-01", "performance", "Ready")
 }
+
+func TestASignOffSaysWhatRegisterRefused(t *testing.T) {
+	w := trainingWorld(t)
+	check := func(want ...string) {
+		t.Helper()
+		checkColumns(t, w.Report(registertest.Period, "census").Section("unsent"), []string{"sid", "code"}, want...)
+	}
+	newcomer := postgraduate(2)
+	w.Source = append(w.Source, newcomer)
+	w.s1().Values["training_partner_urn"], newcomer.Values["training_partner_urn"] = "123456", "123456"
+	check("S1 ready", "S2 ready")
+	w.Run()
+	check("S1 refused_by_register", "S2 refused_by_register")
+	w.s1().Values["training_partner_urn"] = "123457"
+	check("S1 ready", "S2 refused_by_register")
+}
