@@ -311,6 +311,6 @@ func (o officer) runsAgain() {
 	o.Await("Done: delete placement", "approved by "+web.AccountName())
 	o.Audit("subject")
 	o.Visit("/record?sid=" + s.source[whoWithdraws].SID)
-	o.Await("State Withdrawn", "Withdrawal date")
+	o.Await("State Withdrawn", "Withdrawal date", "Trigger trainee trainee trainee trainee")
 	o.Audit("subject-withdrawn")
 }

@@ -127,7 +127,8 @@ func (d *describer) record(known *dossier, table *record.Table, r *record.Record
 			Submitted: d.value(r.Entity, field, version.Reported[field]), Register: d.value(r.Entity, field, held[field]),
 		}
 		if slices.Contains(others, field) {
-			row.Register, row.Drifted = d.value(r.Entity, field, cmp.Or(known.facts[field], version.Echo[field])), false
+			fact := cmp.Or(d.wording.FactOf[field], field)
+			row.Register, row.Drifted = d.value(r.Entity, field, cmp.Or(known.facts[fact], version.Echo[fact])), false
 		}
 		if status := compared[field].Status; status == record.StatusError || status != record.StatusUnchanged && version.Reported != nil {
 			row.Status = statusTags[status]

@@ -31,6 +31,8 @@ type Wording struct {
 	// SearchFields and SearchFacts find a root, besides its title and its IDs. SearchHint lists them for people.
 	SearchFields, SearchFacts []string
 	SearchHint                string
+	// FactOf names the fact that answers a field which is not compared, where their names differ.
+	FactOf map[string]string
 	// ToDo names the report that lists what can be done only by hand, if there is one.
 	ToDo string
 

@@ -59,6 +59,10 @@ var wording = func() *record.Wording {
 	for i, field := range rules.DisabilityFields {
 		w.Names[field] = fmt.Sprint("Disability ", i+1)
 	}
+	w.FactOf = map[string]string{}
+	for _, field := range fields.OutcomeColumns() {
+		w.FactOf[field] = fields.ShownAs(field)
+	}
 	return w
 }()
 
