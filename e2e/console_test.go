@@ -276,6 +276,10 @@ func (o officer) signsOff() {
 	o.Follow("Make the report")
 	o.Await("Bring it up to date", "Download for Excel")
 	o.Audit("report")
+	if paper := o.Printed(); !strings.Contains(paper, "Not ready to sign off") || !strings.Contains(paper, "Headcounts") ||
+		strings.Contains(paper, "Sign out") || strings.Contains(paper, "Download") {
+		o.site.t.Errorf("on paper, want the report without the controls:\n%s", paper)
+	}
 }
 
 // runsAgain sends the override and the link, cancels what is left, and checks the sandbox.

@@ -82,13 +82,16 @@ type reportPage struct {
 
 type sectionView struct {
 	*report.Section
+	// Shown are the columns that Cells and Foot have.
+	Shown []report.Column
 	Cells [][]cell
+	Foot  []cell
 	Pager *pager
 }
 
 type cell struct {
-	Text, Link string
-	Count      bool
+	Label, Text, Link string
+	Count             bool
 }
 
 func (c *console) report(r *http.Request) (page, error) {
@@ -147,15 +150,30 @@ func (c *console) excerptOf(r *http.Request, period record.Period, topic string)
 func describeSection(r *http.Request, period record.Period, section *report.Section, size int) sectionView {
 	view := sectionView{Section: section, Pager: newPager(r, section.Name, report.ExcerptRows, section.Title)}
 	section.Advice = report.WithoutCommands(section.Advice)
-	for _, row := range section.Rows[view.Pager.within(size).Offset:view.Pager.Last] {
-		cells := make([]cell, len(row))
+	rows := section.Rows[view.Pager.within(size).Offset:view.Pager.Last]
+	// An ID is long and says little. It gets a column only where there is no SID to lead to it.
+	sid := slices.IndexFunc(section.Columns, func(c report.Column) bool { return c.Kind == report.SIDColumn })
+	linked := sid >= 0 && !slices.ContainsFunc(rows, func(row []string) bool { return row[sid] == "" })
+	hidden := func(c report.Column) bool { return linked && c.Kind == report.IDColumn }
+	cellsOf := func(row []string) (cells []cell) {
 		for i, text := range row {
-			cells[i] = cell{Text: report.Printable(report.WithoutCommands(text)), Count: section.Columns[i].Kind == report.CountColumn}
-			if section.Columns[i].Kind == report.SIDColumn && text != "" {
-				cells[i].Link = subjectLink(period, text)
+			column := section.Columns[i]
+			next := cell{Label: column.Title, Text: report.Printable(report.WithoutCommands(text)), Count: column.Kind == report.CountColumn}
+			if i == sid && text != "" {
+				next.Link = subjectLink(period, text)
+			}
+			if !hidden(column) {
+				cells = append(cells, next)
 			}
 		}
-		view.Cells = append(view.Cells, cells)
+		return cells
+	}
+	view.Shown, view.Foot = slices.DeleteFunc(slices.Clone(section.Columns), hidden), cellsOf(section.Total)
+	if view.Foot != nil {
+		view.Foot[0].Label = "" // it says "Total"
+	}
+	for _, row := range rows {
+		view.Cells = append(view.Cells, cellsOf(row))
 	}
 	return view
 }

@@ -105,9 +105,10 @@ type Column struct {
 // ColumnKind says what a column's cells hold. Any cell may be empty.
 type ColumnKind string
 
-// A count is a whole number, and a SID names a subject that has a history.
+// A count is a whole number. A SID names a subject that has a history, and an ID stands in for it in a row that has none.
 const (
 	TextColumn  ColumnKind = "text"
 	CountColumn ColumnKind = "count"
 	SIDColumn   ColumnKind = "sid"
+	IDColumn    ColumnKind = "id"
 )

@@ -24,7 +24,7 @@ func count(name, title string) report.Column {
 // peopleSection starts a list of people who each need attention. Its rows are made by person.row.
 func peopleSection(name, title, advice string, columns ...report.Column) *report.Section {
 	return &report.Section{Name: name, Title: title, Advice: advice, Blocking: true, Columns: append([]report.Column{
-		{Name: "sid", Title: "SID", Kind: report.SIDColumn}, text("name", "Name"), text("register_id", "Register ID"),
+		{Name: "sid", Title: "SID", Kind: report.SIDColumn}, text("name", "Name"), {Name: "register_id", Title: "Register ID", Kind: report.IDColumn},
 	}, columns...)}
 }
 

@@ -106,6 +106,21 @@ func (b *Browser) Text() string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
+// Printed is the words that the page would have on paper.
+func (b *Browser) Printed() string {
+	b.t.Helper()
+	b.emulate("print")
+	defer b.emulate("")
+	return b.Text()
+}
+
+func (b *Browser) emulate(media string) {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: media}); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
 // Await waits until the page shows all of the texts.
 func (b *Browser) Await(texts ...string) {
 	b.t.Helper()
