@@ -118,3 +118,15 @@ func (c clerk) findsSomeoneWhoHasLeft() {
 	}
 	c.wantPage(c.Get("/record?sid="+left.SID), http.StatusOK, left.Values["last_name"])
 }
+
+func TestARunsPageShowsTheTimeLeft(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, 100, sandbox.Options{})
+	s.env["LODGE_REGISTER_RATE_LIMIT"] = "20"
+	client, _ := webtest.SignIn(t, s.serve("serve").consoleLink)
+	c := clerk{s, client}
+	run := c.Post("/runs", nil).Path
+	c.sees(run, "of 100 trainees done, about ")
+	c.sees(run, " minutes left")
+	c.does(run+"/cancel", nil, "The run is cancelled")
+}

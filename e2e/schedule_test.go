@@ -260,4 +260,14 @@ func TestSchedulesFollowTheSettingsAndKeepWhatPeopleDid(t *testing.T) {
 	s.checkSchedules("", next+" "+late+" by hand")
 	s.checkSchedules("delete --period " + next)
 	s.checkSchedules("delete --period " + next)
+
+	// Last year's is made once Lodge has run that period, if its sign-off is still to come.
+	last := (period - 1).String()
+	s.lodge(0, "run", "--period", last)
+	want := []string{this + " " + early, next + " " + early}
+	if month := time.Now().In(record.London).Month(); month >= time.August || month <= time.February {
+		want = slices.Insert(want, 0, last+" "+early)
+	}
+	s.env["LODGE_SCHEDULE_AT"] = early
+	s.checkSchedules("create", want...)
 }
