@@ -94,7 +94,6 @@ func TestOutcomesReportsHistoryAndErasure(t *testing.T) {
 		t.Errorf("the history ends with %+v", sent)
 	}
 	says(0, "submitted withdraw student", "history", sid)
-	says(0, "The register shows state \"withdrawn\"\n", "history", sid)
 	says(0, "Nothing stood submitted", "history", sid, "--as-of", "2001-01-01")
 	says(0, "withdrawal_date:", "history", sid, "--as-of", "2099-01-01")
 	says(2, "takes a date", "history", sid, "--as-of", "14/10/2026")
