@@ -5,6 +5,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/ledger"
+	"github.com/lodge/lodge/internal/record"
 )
 
 // HeartbeatTimeout is how soon Temporal notices that a worker has died.
@@ -28,6 +30,7 @@ const (
 // Activities are the steps of a run. Each takes the run's ID from its workflow's.
 type Activities struct {
 	Engine *engine.Engine
+	Logger *slog.Logger
 }
 
 // Settle finds out what became of writes that earlier runs left in flight.
@@ -37,7 +40,11 @@ func (a *Activities) Settle(ctx context.Context) (engine.Progress, error) {
 
 // Plan extracts the source, observes the register, compares, and stores the plan, deletes included.
 func (a *Activities) Plan(ctx context.Context) (engine.Progress, error) {
-	return a.step(ctx, attemptsToPlan, a.Engine.Plan)
+	progress, err := a.step(ctx, attemptsToPlan, a.Engine.Plan)
+	if err == nil && progress.State == record.RunRunning && progress.Totals != nil && !progress.Queued && progress.Wait == 0 {
+		a.Logger.Info("run planned", "run", runID(ctx), "changes", progress.Totals.Changes)
+	}
+	return progress, err
 }
 
 // Next says which subjects to submit.
@@ -72,6 +79,9 @@ func (a *Activities) Decide(ctx context.Context, signal engine.Signal) (engine.D
 	ctx, stop := keepAlive(ctx)
 	defer stop()
 	decision, err := a.Engine.Decide(ctx, runID(ctx), signal)
+	if err == nil {
+		a.Logger.Info("answer taken", "run", runID(ctx), "verdict", signal.Verdict, "covered", decision.Covered)
+	}
 	return decision, withoutText(ctx, err)
 }
 
@@ -84,7 +94,18 @@ func (a *Activities) step(ctx context.Context, attempts int32, do func(context.C
 	if err != nil && ctx.Err() == nil && activity.GetInfo(ctx).Attempt >= attemptsFor(err, attempts) {
 		progress, err = a.Engine.Halt(ctx, runID(ctx), err)
 	}
+	if err == nil && progress.State != record.RunRunning && progress.Totals != nil {
+		a.logStop(ctx, progress)
+	}
 	return progress, withoutText(ctx, err)
+}
+
+func (a *Activities) logStop(ctx context.Context, progress engine.Progress) {
+	level := slog.LevelInfo
+	if progress.State == record.RunPaused || progress.State == record.RunFailed {
+		level = slog.LevelError
+	}
+	a.Logger.Log(ctx, level, "run stopped", "run", runID(ctx), "state", progress.State, "code", progress.Code, "changes", progress.Totals.Changes)
 }
 
 // attemptsFor says how many attempts an error gets, in a step that gives an outage the number given.

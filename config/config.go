@@ -27,11 +27,9 @@ type Config struct {
 	// Institution names whose records these are. Submitted data is keyed on it.
 	Institution string
 	// DataDir holds the embedded PostgreSQL and Temporal.
-	DataDir string
-	// Database holds the ledger. An empty URL means the embedded one.
-	Database struct{ URL string }
-	// Temporal runs the workflows. An empty Address means the embedded one.
-	Temporal struct{ Address, Namespace string }
+	DataDir  string
+	Database Database
+	Temporal Temporal
 	// KeepExtractsDays is how long a finished run's extract is kept.
 	KeepExtractsDays int
 	Schedule         Schedule
@@ -114,6 +112,9 @@ func load(path string, needsReturn bool) (*Config, error) {
 			return nil, err
 		}
 	}
+	if err := config.Database.resolve(); err != nil {
+		return nil, err
+	}
 	if !needsReturn {
 		return config, nil
 	}
@@ -124,6 +125,9 @@ func load(path string, needsReturn bool) (*Config, error) {
 		return nil, fmt.Errorf("%s is not set in %s: set it to %s", missing.key, path, missing.meaning)
 	}
 	if err := cmp.Or(resolveTables(config.tables()), config.ISPP.resolve(), config.resolveUnattended()); err != nil {
+		return nil, err
+	}
+	if _, err := config.Temporal.Access(); err != nil {
 		return nil, err
 	}
 	config.Institution = cmp.Or(config.Institution, config.ISPP.Username)

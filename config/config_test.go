@@ -91,7 +91,7 @@ func TestEnvironmentOverridesTheFile(t *testing.T) {
 	const query = "select 'a@b', \"@c\" from t /* @d */ where tags @> '{}' and day between @period_start and @period_end -- @e"
 	t.Setenv("LODGE_REGISTER_MASS_DELETE_PERCENT", "2.5")
 	t.Setenv("LODGE_REGISTER_URL", "https://Register.example/api/v2026.1/")
-	t.Setenv("LODGE_REGISTER_SOURCE_URL", "postgres://reader@records.example/students")
+	t.Setenv("LODGE_REGISTER_SOURCE_URL", "postgres://reader@records.example/students?sslmode=verify-full")
 	t.Setenv("LODGE_REGISTER_SOURCE_TRAINEES_QUERY", query)
 	r := mustLoad(t, "").Register
 	if r.MassDelete.Percent != 2.5 || r.URL != "https://register.example/api/v2026.1" || r.Source.Trainees != (source.Spec{Query: query}) {
@@ -132,7 +132,7 @@ func TestWrongSettingsGetOneSentence(t *testing.T) {
 		{minimal + "    placement: {}\n", "the nearest is register.source.placements"},
 		{minimal + "timeout: 5s\n", "the nearest is register.timeout"},
 		{minimal + "  token: hunter2\n", "put the token in the file"},
-		{minimal + "database: postgres://u:hunter2@h/d\n", "database must hold settings as key: value pairs, and its keys are url"},
+		{minimal + "database: postgres://u:hunter2@h/d\n", "database must hold settings as key: value pairs, and its keys are url, password_file, tls"},
 		{minimal + "database: {url:postgres://u:hunter2@h/d}\n", "a colon and a space"},
 		{minimal + "database: {url: 'postgres://u:hunter2@h:port/d'}\n", "database.url must be a PostgreSQL URL"},
 		{minimal + "data_dir: [a]\n", "data_dir must be a single value"},

@@ -115,17 +115,17 @@ func (w *walker) children(prefix string) []string {
 	return names
 }
 
+// secretNames are what people may try for a secret, which belongs in a file of its own.
+var secretNames = []string{"token", "password", "api_key", "client_secret"}
+
 func (w *walker) unknown(prefix, name string) error {
 	if strings.ContainsAny(name, ":@/= ") {
 		// A line that lacks the space after its colon becomes a key, password and all.
 		return errors.New("this is not a key and a value: put a colon and a space after the key")
 	}
 	key := prefix + name
-	if key == "register.token" {
-		return errors.New("register.token is not a setting: put the token in the file named by register.token_file, or in " + TokenVariable)
-	}
-	if key == "ispp.password" {
-		return errors.New("ispp.password is not a setting: put the password in the file named by ispp.password_file, or in " + PasswordVariable)
+	if slices.Contains(w.keys, key+"_file") && slices.Contains(secretNames, name) {
+		return fmt.Errorf("%[1]s is not a setting: put the %[2]s in the file named by %[1]s_file, or in %[3]s", key, strings.ReplaceAll(name, "_", " "), envName(key))
 	}
 	sibling, likely := source.Nearest(name, w.children(prefix))
 	nearest := prefix + sibling

@@ -14,8 +14,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/lodge/lodge/internal/source"
 )
 
@@ -39,9 +37,6 @@ func (c *Config) settings(dir string) []setting {
 	settings := []setting{
 		{"institution", "", name(&c.Institution)},
 		{"data_dir", ".lodge", path(&c.DataDir, dir)},
-		{"database.url", "", databaseURL(&c.Database.URL)},
-		{"temporal.address", "", address(&c.Temporal.Address)},
-		{"temporal.namespace", "default", name(&c.Temporal.Namespace)},
 		{"register.url", "", registerURL(&r.URL)},
 		{"register.token_file", "register.token", path(&r.TokenFile, dir)},
 		{"register.rate_limit", "100", rateLimit(&r.RateLimit)},
@@ -51,6 +46,8 @@ func (c *Config) settings(dir string) []setting {
 		{"register.mass_delete.percent", "10", percentage(&r.MassDelete.Percent)},
 		{"register.source.url", "", databaseURL(&r.Source.URL)},
 	}
+	settings = append(settings, c.Database.settings(dir)...)
+	settings = append(settings, c.Temporal.settings(dir)...)
 	settings = append(settings, c.Console.settings("console", "127.0.0.1:8650", dir)...)
 	settings = append(settings, c.unattendedSettings()...)
 	settings = append(settings, c.Aggregator.settings(dir)...)
@@ -182,18 +179,7 @@ func isPort(text string) bool {
 	return err == nil && port > 0
 }
 
-// The two kinds of URL may hold a password, so their errors quote neither value nor cause.
-
-func databaseURL(into *string) func(string) error {
-	return func(value string) error {
-		if _, err := pgconn.ParseConfig(value); err != nil {
-			return fmt.Errorf("must be a PostgreSQL URL such as %s, with any punctuation in the password percent-encoded and any certificate files it names in place", exampleDatabaseURL)
-		}
-		*into = value
-		return nil
-	}
-}
-
+// A URL may hold a password, so its errors quote neither value nor cause.
 func registerURL(into *string) func(string) error {
 	return func(value string) error {
 		u, err := url.Parse(value)

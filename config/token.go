@@ -24,7 +24,7 @@ const maxSecretBytes = 4096
 func (r Register) Token() (string, error) {
 	return secret{
 		name: "Register token", key: "register.token_file", file: r.TokenFile, variable: TokenVariable, prefix: "Bearer ",
-		forbidden: func(r rune) bool { return r <= ' ' || r > '~' },
+		forbidden: notInHeader,
 	}.read()
 }
 
@@ -43,6 +43,11 @@ type secret struct {
 	prefix    string
 	forbidden func(rune) bool
 }
+
+func notInHeader(r rune) bool { return r <= ' ' || r > '~' }
+
+// given reports whether a secret that is optional has been set.
+func (s secret) given() bool { return s.file != "" || strings.TrimSpace(os.Getenv(s.variable)) != "" }
 
 func (s secret) read() (string, error) {
 	if text := os.Getenv(s.variable); strings.TrimSpace(text) != "" {

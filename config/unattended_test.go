@@ -9,7 +9,7 @@ import (
 
 func TestUnattendedSettings(t *testing.T) {
 	isolate(t)
-	save(t, "lodge.yaml", minimal+`    url: postgres://reader@records.example/students
+	save(t, "lodge.yaml", minimal+`    url: postgres://reader@records.example/students?sslmode=verify-full
   token_expires: 2027-06-30
   write_back: {statement: "update s set trn = @trn where id = @sid and note <> '@x'"}
 schedule: {at: 2:05}

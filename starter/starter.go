@@ -16,7 +16,9 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 
+	"github.com/lodge/lodge/config"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/workflows"
 )
@@ -25,6 +27,7 @@ import (
 type Options struct {
 	Address, Namespace  string
 	Institution, Return string
+	Access              config.TemporalAccess
 	DialOptions         []grpc.DialOption
 	Logger              *slog.Logger
 }
@@ -44,20 +47,55 @@ var ErrNoNamespace = errors.New("no such namespace")
 func Dial(ctx context.Context, options Options) (*Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	c, err := client.DialContext(ctx, client.Options{
+	dial := client.Options{
 		HostPort: options.Address, Namespace: options.Namespace, Logger: log.NewStructuredLogger(options.Logger),
-		ConnectionOptions: client.ConnectionOptions{DialOptions: options.DialOptions},
-	})
-	if err != nil {
-		return nil, fmt.Errorf("connect to Temporal at %s (check temporal.address): %w", options.Address, err)
+		ConnectionOptions: client.ConnectionOptions{TLS: options.Access.TLS, TLSDisabled: options.Access.TLS == nil, DialOptions: options.DialOptions},
 	}
-	// Any other failure is left to the calls that matter: a server may refuse only this one.
-	_, err = c.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: options.Namespace})
+	if key := options.Access.APIKey; key != nil {
+		dial.Credentials = client.NewAPIKeyDynamicCredentials(func(context.Context) (string, error) { return key() })
+	}
+	connection, err := client.DialContext(ctx, dial)
+	if err != nil {
+		return nil, options.explain(err)
+	}
+	c := &Client{Temporal: connection, options: options}
+	_, err = connection.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: options.Namespace})
 	if errors.As(err, new(*serviceerror.NamespaceNotFound)) {
 		c.Close()
 		return nil, ErrNoNamespace
 	}
-	return &Client{Temporal: c, options: options}, nil
+	// A server may refuse only that call, and may let anyone connect. Other failures are left to the calls that matter.
+	if isDenied(err) && isDenied(c.Check(ctx)) {
+		c.Close()
+		return nil, options.explain(err)
+	}
+	return c, nil
+}
+
+// explain names the settings to check for a failure to connect.
+func (o Options) explain(err error) error {
+	check := "temporal.address, and whether it needs temporal.tls"
+	if isDenied(err) {
+		check = "the API key or certificate, and its rights in temporal.namespace"
+	} else if o.Access.TLS != nil {
+		check = "temporal.address and temporal.tls; a server without TLS needs temporal.tls.enabled: false"
+	}
+	return fmt.Errorf("connect to Temporal at %s (check %s): %w", o.Address, check, err)
+}
+
+func isDenied(err error) bool {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if code := serviceerror.ToStatus(err).Code(); code == codes.PermissionDenied || code == codes.Unauthenticated {
+			return true
+		}
+	}
+	return false
+}
+
+// Check reports whether Temporal answers, and lets this client at its task queue.
+func (c *Client) Check(ctx context.Context) error {
+	_, err := c.Temporal.DescribeTaskQueue(ctx, c.TaskQueue(), enums.TASK_QUEUE_TYPE_ACTIVITY)
+	return err
 }
 
 // Close ends the connection.

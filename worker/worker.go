@@ -9,7 +9,6 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/lodge/lodge/activities"
-	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/starter"
 	"github.com/lodge/lodge/workflows"
 )
@@ -22,10 +21,12 @@ const deadlockTimeout = 5 * time.Second
 
 // Start begins working on the runs of the client's institution and return, resuming any that were
 // interrupted. stop finishes the writes in flight, and leaves the runs for the next worker.
-func Start(client *starter.Client, e *engine.Engine) (stop func(), err error) {
+// fail is called if the worker stops by itself.
+func Start(client *starter.Client, steps *activities.Activities, fail func(error)) (stop func(), err error) {
 	w := worker.New(client.Temporal, client.TaskQueue(), worker.Options{
 		Interceptors:      []interceptor.WorkerInterceptor{&workflows.Interceptor{}},
-		WorkerStopTimeout: e.Return.Settings().Timeout + recordGrace,
+		WorkerStopTimeout: steps.Engine.Return.Settings().Timeout + recordGrace,
+		OnFatalError:      fail,
 		// Temporal tells an activity that it is cancelled only in answer to a heartbeat.
 		MaxHeartbeatThrottleInterval: time.Second,
 		// Workers come and go with commands, so do not wait long for the one that has a run cached.
@@ -33,14 +34,14 @@ func Start(client *starter.Client, e *engine.Engine) (stop func(), err error) {
 		DeadlockDetectionTimeout:     deadlockTimeout,
 	})
 	w.RegisterWorkflow(workflows.Run)
-	w.RegisterActivity(&activities.Activities{Engine: e})
+	w.RegisterActivity(steps)
 	return start(w)
 }
 
 // StartScheduled begins starting the runs of the client's schedules, and of any night they missed.
-func StartScheduled(client *starter.Client, scheduled *activities.Scheduled) (stop func(), err error) {
+func StartScheduled(client *starter.Client, scheduled *activities.Scheduled, fail func(error)) (stop func(), err error) {
 	w := worker.New(client.Temporal, client.ScheduleQueue(), worker.Options{
-		WorkerStopTimeout: recordGrace, StickyScheduleToStartTimeout: time.Second, DeadlockDetectionTimeout: deadlockTimeout,
+		WorkerStopTimeout: recordGrace, StickyScheduleToStartTimeout: time.Second, DeadlockDetectionTimeout: deadlockTimeout, OnFatalError: fail,
 	})
 	w.RegisterWorkflow(workflows.ScheduledStart)
 	w.RegisterActivity(scheduled)

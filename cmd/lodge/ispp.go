@@ -5,8 +5,10 @@ import (
 	"log/slog"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lodge/lodge/config"
+	"github.com/lodge/lodge/internal/database"
 	"github.com/lodge/lodge/internal/embedded"
 	"github.com/lodge/lodge/internal/ispp/aggregator"
 	"github.com/lodge/lodge/internal/ispp/aggregator/server"
@@ -103,16 +105,25 @@ aggregator.url, and either aggregator.tls or aggregator.behind_proxy.`,
 			}
 			// Serving closes it too, and a second time does no harm.
 			defer func() { _ = site.Close() }()
+			ready, stopMonitor, err := startMonitor(cmd, logger)
+			if err != nil {
+				return err
+			}
+			defer stopMonitor()
 			return useAggregator(cmd, settings, true, logger, func(a *aggregator.Aggregator) error {
 				if err := announceAggregator(cmd, settings.Aggregator, site, a); err != nil {
 					return err
 				}
-				return site.Serve(cmd.Context(), a)
+				ready(site.Target(a))
+				serving, ctx := errgroup.WithContext(cmd.Context())
+				serving.Go(func() error { return database.Watch(ctx, a.Check) })
+				serving.Go(func() error { return site.Serve(ctx, a) })
+				return serving.Wait()
 			})
 		},
 	}
 	cmd.Flags().StringVar(&listen, "listen", "", "`address` to listen on; port 0 picks a free one (default aggregator.listen, which is 127.0.0.1:8700)")
-	return cmd
+	return asService(cmd)
 }
 
 func announceAggregator(cmd *cobra.Command, settings config.Aggregator, site *server.Server, a *aggregator.Aggregator) error {
@@ -121,10 +132,10 @@ func announceAggregator(cmd *cobra.Command, settings config.Aggregator, site *se
 		return err
 	}
 	if !view.HasGazetteer() {
-		cmd.PrintErrln(aggregator.GazetteerAdvice)
+		complain(cmd, slog.LevelWarn, aggregator.GazetteerAdvice)
 	}
 	if len(view.Sources()) == 0 {
-		cmd.PrintErrln("Nobody can upload yet. Run `lodge ispp source add CODE`.")
+		complain(cmd, slog.LevelWarn, "Nobody can upload yet. Run `lodge ispp source add CODE`.")
 	}
 	say(cmd, "Aggregator: %s", site.URL())
 	switch {

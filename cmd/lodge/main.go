@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -118,7 +119,7 @@ func explain(cmd *cobra.Command, err error) exitStatus {
 		status = exitUsage
 	}
 	message = printable(cmd, strings.Join(strings.Fields(message), " "))
-	cmd.PrintErrln("lodge: " + message)
+	complain(cmd, slog.LevelError, "lodge: "+message)
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
 		// The exit status already says that it failed, should this too.
 		_ = writeJSON(cmd, map[string]string{"state": string(record.RunFailed), "code": string(code), "message": message})

@@ -48,17 +48,6 @@ func openApp(cmd *cobra.Command, path string, logger *slog.Logger) (*app.App, er
 	return app.Open(cmd.Context(), settings, r, logger)
 }
 
-// newLogger logs for a server, or on request. Other commands say what went wrong in their own words.
-func newLogger(cmd *cobra.Command, server bool) *slog.Logger {
-	level := slog.LevelInfo
-	if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
-		level = slog.LevelDebug
-	} else if !server {
-		return slog.New(slog.DiscardHandler)
-	}
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-}
-
 // whoAmI names the person at the terminal, for the record of decisions.
 func whoAmI() string { return web.AccountName() }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 
@@ -61,27 +62,20 @@ func newReturn(cmd *cobra.Command, settings *config.Config) (engine.Return, erro
 // neededReturn is the return that suggested commands must name, or "" if they would reach it anyway.
 func neededReturn(cmd *cobra.Command) string { return cmd.Annotations[returnFlag] }
 
-// attendAll works on every return in the settings, until stop is called.
-func attendAll(cmd *cobra.Command, settings *config.Config, logger *slog.Logger) (apps []*app.App, stop func(), err error) {
-	var opened []*app.App
-	stop = func() {
-		for _, a := range opened {
-			a.Close()
+// openAll opens every return of all the settings. The apps must be closed even after an error.
+func openAll(ctx context.Context, all []*config.Config, logger *slog.Logger) (apps []*app.App, err error) {
+	for _, settings := range all {
+		for _, name := range settings.Returns() {
+			r, err := returns[name](settings)
+			if err != nil {
+				return apps, usageError("%v", err)
+			}
+			a, err := app.Open(ctx, settings, r, logger)
+			if err != nil {
+				return apps, err
+			}
+			apps = append(apps, a)
 		}
 	}
-	for _, name := range settings.Returns() {
-		r, err := returns[name](settings)
-		if err != nil {
-			return nil, stop, usageError("%v", err)
-		}
-		a, err := app.Open(cmd.Context(), settings, r, logger)
-		if err != nil {
-			return nil, stop, err
-		}
-		opened = append(opened, a)
-		if err := a.Attend(cmd.Context()); err != nil {
-			return nil, stop, err
-		}
-	}
-	return opened, stop, nil
+	return apps, nil
 }

@@ -1,17 +1,19 @@
 package main
 
 import (
+	"context"
 	"log/slog"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lodge/lodge/config"
+	"github.com/lodge/lodge/internal/app"
 	"github.com/lodge/lodge/internal/console"
 	"github.com/lodge/lodge/internal/web"
 )
 
 func newServeCommand() *cobra.Command {
-	return &cobra.Command{
+	return asService(&cobra.Command{
 		Use:   "serve",
 		Short: "Serve the web console, keep the schedules, and work on runs until stopped",
 		Long: `Serve the web console, keep the schedules, and work on runs until stopped.
@@ -20,7 +22,7 @@ On loopback, the link that it prints signs you in. On any other address it needs
 OpenID Connect: see console.oidc in the settings.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, logger := cmd.Context(), newLogger(cmd, true)
+			logger := newLogger(cmd, true)
 			settings, err := loadSettings(configPath(cmd))
 			if err != nil {
 				return err
@@ -31,21 +33,13 @@ OpenID Connect: see console.oidc in the settings.`,
 				return err
 			}
 			defer site.Close()
-			apps, stop, err := attendAll(cmd, settings, logger)
-			defer stop()
-			if err != nil {
-				return err
-			}
-			for _, a := range apps {
-				if err := a.KeepSchedules(ctx); err != nil {
-					return err
-				}
-			}
-			say(cmd, "Console: %s", site.Link())
-			sayWorking(cmd, apps[0])
-			return console.Serve(ctx, site, logger, apps...)
+			return work(cmd, []*config.Config{settings}, logger, (*app.App).KeepSchedules, func(ctx context.Context, apps []*app.App) error {
+				say(cmd, "Console: %s", site.Link())
+				sayWorking(cmd, apps)
+				return console.Serve(ctx, site, logger, apps...)
+			})
 		},
-	}
+	})
 }
 
 func listenForConsole(cmd *cobra.Command, settings *config.Config, logger *slog.Logger) (*web.Site, error) {

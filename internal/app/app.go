@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/lodge/lodge/activities"
 	"github.com/lodge/lodge/config"
 	"github.com/lodge/lodge/internal/embedded"
 	"github.com/lodge/lodge/internal/engine"
@@ -29,11 +30,12 @@ type App struct {
 	client   *starter.Client
 	working  bool
 	closers  []func()
+	fatal    chan error
 }
 
 // Open connects to the ledger, starting the embedded PostgreSQL if no other is configured.
 func Open(ctx context.Context, settings *config.Config, r engine.Return, logger *slog.Logger) (*App, error) {
-	a := &App{settings: settings, logger: logger}
+	a := &App{settings: settings, logger: logger.With("institution", settings.Institution, "return", r.Settings().Name), fatal: make(chan error, 1)}
 	if err := a.openLedger(ctx, r); err != nil {
 		a.Close()
 		return nil, err
@@ -95,6 +97,9 @@ func (a *App) dial(ctx context.Context, institution, returnName string) (err err
 		Address: a.settings.Temporal.Address, Namespace: a.settings.Temporal.Namespace,
 		Institution: institution, Return: returnName, Logger: a.logger,
 	}
+	if options.Access, err = a.settings.Temporal.Access(); err != nil {
+		return engine.RequestError(err.Error())
+	}
 	if options.Address == "" {
 		stack, err := a.join(ctx, true)
 		if err != nil {
@@ -119,7 +124,7 @@ func (a *App) Work(ctx context.Context) error {
 	if err := a.connect(ctx); err != nil || a.working {
 		return err
 	}
-	stop, err := worker.Start(a.client, a.Engine)
+	stop, err := worker.Start(a.client, &activities.Activities{Engine: a.Engine, Logger: a.logger}, a.fail)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (a *App) Attend(ctx context.Context) error {
 	if err := a.Work(ctx); err != nil {
 		return err
 	}
-	stop, err := worker.StartScheduled(a.client, &activities.Scheduled{Start: a.startScheduled})
+	stop, err := worker.StartScheduled(a.client, &activities.Scheduled{Start: a.startScheduled}, a.fail)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (a *App) chores() *chores.Chores {
 func (a *App) startScheduled(ctx context.Context, night activities.Night) (activities.Started, error) {
 	l := a.Engine.Ledger
 	// Each night makes sure of next year's schedule, so a worker can stay up for years.
-	if err := a.keepSchedules(ctx, false); err != nil {
+	if err := a.AddSchedules(ctx); err != nil {
 		a.logger.Warn("next period not scheduled", "error", err)
 	}
 	run, err := l.StartedSince(ctx, night.Period, BySchedule, night.Due)

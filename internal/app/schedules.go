@@ -53,6 +53,9 @@ func (a *App) Attended(ctx context.Context) (bool, error) {
 // those made by hand, and resumes none.
 func (a *App) KeepSchedules(ctx context.Context) error { return a.keepSchedules(ctx, true) }
 
+// AddSchedules makes only those that are missing, so workers whose settings differ do not undo each other.
+func (a *App) AddSchedules(ctx context.Context) error { return a.keepSchedules(ctx, false) }
+
 // keepSchedules makes those that are missing, and if alter is set changes or removes the others.
 func (a *App) keepSchedules(ctx context.Context, alter bool) error {
 	if err := a.connect(ctx); err != nil {

@@ -52,6 +52,14 @@ func (c *console) proxyTemporal(mux *http.ServeMux) error {
 		},
 	}
 	handler := c.site.Require(web.Approver, http.StripPrefix(temporalPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The UI would show every institution's runs, and could cancel them.
+		if shared, err := c.ledger.Shared(r.Context()); err != nil {
+			proxy.ErrorHandler(w, r, err)
+			return
+		} else if shared {
+			c.site.Message(w, r, http.StatusForbidden, "The Temporal UI is not offered here", "It would show the runs of another institution, which has the same data_dir.")
+			return
+		}
 		if r.Method == http.MethodPost && c.takeSignal(w, r) {
 			return
 		}

@@ -3,7 +3,6 @@ package database
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"io/fs"
 	"slices"
 
@@ -32,7 +31,7 @@ type Schema struct {
 // versionTable is named in full, as a role called lodge would look first in the schema that the migrations make.
 func (s Schema) versionTable() string { return "public." + s.Name + "_migrations" }
 
-// migrate closes db.
+// migrate closes db. Many processes may call it at once: goose lets in one at a time, and each migration is a transaction.
 func (s Schema) migrate(ctx context.Context, db *sql.DB, version int64) error {
 	defer func() { _ = db.Close() }()
 	files, err := fs.Sub(s.Files, "migrations")
@@ -47,12 +46,18 @@ func (s Schema) migrate(ctx context.Context, db *sql.DB, version int64) error {
 	if err != nil {
 		return err
 	}
+	if current, target, err := provider.GetVersions(ctx); err != nil {
+		return err
+	} else if current > target {
+		return ErrNewer
+	}
 	if _, err := provider.UpTo(ctx, version); err != nil {
 		return err
 	}
+	// A newer program may have had the lock first.
 	current, target, err := provider.GetVersions(ctx)
 	if err == nil && current > target {
-		return errors.New("a newer Lodge has used it; upgrade this one")
+		return ErrNewer
 	}
 	return err
 }

@@ -75,6 +75,16 @@ func Open(ctx context.Context, pool *pgxpool.Pool, scope Scope) (*Ledger, error)
 	return l, l.checkHost(ctx, pool)
 }
 
+// Check reports whether the database can still be used.
+func (l *Ledger) Check(ctx context.Context) error { return Schema.Check(ctx, l.pool) }
+
+// Shared reports whether another institution has run in the same database.
+func (l *Ledger) Shared(ctx context.Context) (shared bool, err error) {
+	err = l.pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM lodge.scopes s JOIN lodge.runs r ON r.scope_id = s.id WHERE s.institution <> $1)`, l.Institution).Scan(&shared)
+	return shared, wrap("look for other institutions", err)
+}
+
 // A querier is the pool or a transaction.
 type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)

@@ -73,6 +73,9 @@ func (a *Aggregator) Close() {
 	a.store.Close()
 }
 
+// Check reports whether the database can still be used.
+func (a *Aggregator) Check(ctx context.Context) error { return a.store.Check(ctx) }
+
 func (a *Aggregator) follow(ctx context.Context) {
 	ticker := time.NewTicker(followInterval)
 	defer ticker.Stop()

@@ -1,7 +1,7 @@
     # These files are generated examples: nobody in them is real. Each table can be a CSV file,
     # a sheet ({file: records.xlsx, sheet: Students}) or a query ({query: "select ..."}).
     # `lodge init --from FILE`, in an empty folder, drafts these settings from your own export.
-    # url: postgres://reader@records.example.org/students   # for queries
+    # url: postgres://reader@records.example.org/students?sslmode=verify-full   # for queries
     trainees:
       file: trainees.csv
       # columns: {sid: Student No, last_name: Surname}   # Register's field: your heading

@@ -5,7 +5,7 @@
 institution: my-university
 
 # With neither of these, Lodge runs its own PostgreSQL and Temporal under data_dir.
-# database: {url: "postgres://lodge@db.example.org/lodge"}
+# database: {url: "postgres://lodge@db.example.org/lodge?sslmode=verify-full"}
 # temporal: {address: "temporal.example.org:7233", namespace: default}
 data_dir: .lodge
 

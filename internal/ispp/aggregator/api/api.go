@@ -22,6 +22,8 @@ type Options struct {
 	URL              string
 	Name, AdminEmail string
 	Logger           *slog.Logger
+	// CountUpload, if set, is told the status of each reply to an upload.
+	CountUpload func(Status)
 }
 
 type server struct {

@@ -150,7 +150,10 @@ func readForm(w http.ResponseWriter, r *http.Request, upload *aggregator.Upload)
 }
 
 // submit uploads a record, unless there was an error in reading it.
-func (s *server) submit(r *http.Request, upload aggregator.Upload, err error) reply {
+func (s *server) submit(r *http.Request, upload aggregator.Upload, err error) (answer reply) {
+	if s.CountUpload != nil {
+		defer func() { s.CountUpload(answer.status) }()
+	}
 	var receipt aggregator.Receipt
 	if err == nil {
 		receipt, err = s.aggregator.Upload(r.Context(), upload)

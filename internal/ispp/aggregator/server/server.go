@@ -18,6 +18,7 @@ type Server struct {
 	*web.Site
 	settings config.Aggregator
 	logger   *slog.Logger
+	traffic  traffic
 }
 
 // Listen takes the address. Every error is one for the settings to put right.
@@ -26,13 +27,13 @@ func Listen(ctx context.Context, settings config.Aggregator, logger *slog.Logger
 	if err != nil {
 		return nil, err
 	}
-	return &Server{site, settings, logger}, nil
+	return &Server{site, settings, logger, newTraffic()}, nil
 }
 
 // Serve answers requests until ctx ends. The aggregator must have been opened for serving.
 func (s *Server) Serve(ctx context.Context, a *aggregator.Aggregator) error {
 	mux := http.NewServeMux()
-	api.Register(mux, a, api.Options{URL: s.URL(), Name: s.settings.Name, AdminEmail: s.settings.AdminEmail, Logger: s.logger})
+	api.Register(mux, a, api.Options{URL: s.URL(), Name: s.settings.Name, AdminEmail: s.settings.AdminEmail, Logger: s.logger, CountUpload: s.traffic.countUpload})
 	pages.Register(mux, s.Site, a, pages.Options{Attribution: s.settings.Attribution, Logger: s.logger})
-	return s.Site.Serve(ctx, mux)
+	return s.Site.Serve(ctx, s.traffic.count(mux))
 }

@@ -49,6 +49,9 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	return s, nil
 }
 
+// Check reports whether the database can still be used.
+func (s *Store) Check(ctx context.Context) error { return Schema.Check(ctx, s.pool) }
+
 // Close waits for the connections in use, and closes them all.
 func (s *Store) Close() { s.pool.Close() }
 

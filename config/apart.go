@@ -1,0 +1,50 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// ownVariables start the names of the variables that say whose records are read, as whom they are
+// sent, and who hears of them.
+var ownVariables = []string{
+	TokenVariable, "LODGE_REGISTER_SOURCE_", "LODGE_REGISTER_WRITE_BACK_",
+	PasswordVariable, "LODGE_ISPP_USERNAME", "LODGE_ISPP_SOURCE_",
+	"LODGE_NOTIFY_WEBHOOK", "LODGE_NOTIFY_SMTP_TO",
+}
+
+// CheckApart refuses settings, for one process, under which an institution could be given another's
+// records or credentials.
+func CheckApart(all []*Config) error {
+	for i, c := range all {
+		for _, other := range all[:i] {
+			if err := c.checkApartFrom(other); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Config) checkApartFrom(other *Config) error {
+	files := other.Register.File.Path + " and " + c.Register.File.Path
+	if c.Institution == other.Institution {
+		if slices.ContainsFunc(c.Returns(), func(name string) bool { return slices.Contains(other.Returns(), name) }) {
+			return fmt.Errorf("%s are both for %s: give each institution once, and do not set %s", files, c.Institution, envName("institution"))
+		}
+		return nil
+	}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if value != "" && slices.ContainsFunc(ownVariables, func(own string) bool { return strings.HasPrefix(name, own) }) {
+			return fmt.Errorf("%s would apply to both %s and %s: unset it, and put it in the settings of the one that it is for", name, other.Institution, c.Institution)
+		}
+	}
+	// Two files in one folder come to this by default.
+	if c.hasRegister() && other.hasRegister() && c.Register.TokenFile == other.Register.TokenFile && c.Register.URL == other.Register.URL {
+		return fmt.Errorf("%s both take their token from %s, so Register would take them for one provider: give each its own register.token_file", files, c.Register.TokenFile)
+	}
+	return nil
+}
