@@ -1,8 +1,74 @@
-# PostgreSQL, Temporal and its UI, as outside services for Lodge. docs/embedded.md
-# shows how to generate the passwords and point Lodge at them.
+# Lodge with PostgreSQL, Temporal and its UI; and, under profiles, the sandbox and the ISPP aggregator.
+# docs/deploy.md shows how to generate the passwords and start it.
 name: lodge
 
+x-lodge: &lodge
+  build: .
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-ready: &ready
+  test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9650/readyz"]
+  interval: 10s
+  start_period: 2m
+
 services:
+  lodge:
+    <<: *lodge
+    # `serve` adds the console, which here needs OpenID Connect.
+    command: ["${LODGE_COMMAND:-worker}", --monitor, "0.0.0.0:9650", --log-format, json]
+    depends_on:
+      postgres: {condition: service_healthy}
+      temporal-namespace: {condition: service_completed_successfully}
+    environment:
+      # Neither connection leaves this project's own network.
+      LODGE_DATABASE_URL: postgres://lodge@postgres:5432/lodge?sslmode=disable
+      LODGE_DATABASE_PASSWORD: ${LODGE_DB_PASSWORD:?set it in .env}
+      LODGE_TEMPORAL_ADDRESS: temporal:7233
+      LODGE_TEMPORAL_TLS_ENABLED: "false"
+      LODGE_CONSOLE_LISTEN: 0.0.0.0:8650
+    volumes:
+      # lodge.yaml, the token and the source's files.
+      - {type: bind, source: "${SITE_DIR:-./site}", target: /site, read_only: true, bind: {create_host_path: false}}
+    ports:
+      - 127.0.0.1:${CONSOLE_PORT:-8650}:8650
+      - 127.0.0.1:${MONITOR_PORT:-9650}:9650
+    healthcheck: *ready
+    # Time to finish the writes in flight: at least register.timeout and 30 seconds.
+    stop_grace_period: 90s
+
+  sandbox:
+    <<: *lodge
+    profiles: [sandbox]
+    command: [sandbox, --listen, "127.0.0.1:8600", "--token=${SANDBOX_TOKEN:-}"]
+    # Lodge sends by plain HTTP only to its own loopback address.
+    network_mode: service:lodge
+    depends_on:
+      lodge: {condition: service_started, restart: true}
+    healthcheck:
+      test: [CMD, nc, -z, 127.0.0.1, "8600"]
+      interval: 10s
+
+  aggregator:
+    <<: *lodge
+    profiles: [ispp]
+    command: [ispp, serve, --listen, "0.0.0.0:8700", --monitor, "0.0.0.0:9650", --log-format, json]
+    depends_on:
+      postgres: {condition: service_healthy}
+    environment:
+      LODGE_DATABASE_URL: postgres://ispp@postgres:5432/ispp?sslmode=disable
+      LODGE_DATABASE_PASSWORD: ${ISPP_DB_PASSWORD:?set it in .env}
+      # The https address of your proxy. It does not start without one.
+      LODGE_AGGREGATOR_URL: ${ISPP_URL:-}
+      LODGE_AGGREGATOR_BEHIND_PROXY: "true"
+    ports:
+      - 127.0.0.1:${ISPP_PORT:-8700}:8700
+      - 127.0.0.1:${ISPP_MONITOR_PORT:-9700}:9650
+    healthcheck: *ready
+
   postgres:
     image: postgres:17.6-alpine
     restart: unless-stopped
@@ -12,6 +78,7 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
       LODGE_DB_PASSWORD: ${LODGE_DB_PASSWORD:?set it in .env}
       TEMPORAL_DB_PASSWORD: ${TEMPORAL_DB_PASSWORD:?set it in .env}
+      ISPP_DB_PASSWORD: ${ISPP_DB_PASSWORD:?set it in .env}
     configs:
       - source: databases
         target: /docker-entrypoint-initdb.d/databases.sql
@@ -109,17 +176,20 @@ services:
       retries: 60
 
 configs:
-  # Run once, on an empty volume. Neither role can open the other's databases.
+  # Run once, on an empty volume. No role can open another's databases.
   databases:
     content: |
       \getenv lodge_password LODGE_DB_PASSWORD
       \getenv temporal_password TEMPORAL_DB_PASSWORD
+      \getenv ispp_password ISPP_DB_PASSWORD
       create role lodge login password :'lodge_password';
       create role temporal login password :'temporal_password';
+      create role ispp login password :'ispp_password';
+      create database ispp owner ispp;
       create database lodge owner lodge;
       create database temporal owner temporal;
       create database temporal_visibility owner temporal;
-      revoke all on database lodge, temporal, temporal_visibility from public;
+      revoke all on database ispp, lodge, temporal, temporal_visibility from public;
   temporal:
     content: |
       # Left on, the server reports to Temporal's makers.

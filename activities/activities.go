@@ -162,6 +162,7 @@ func keepAlive(parent context.Context) (ctx context.Context, stop func()) {
 			case <-stopping:
 				stopping = nil
 				cancel(errWorkerStopping)
+				activity.GetLogger(parent).Info("finishing what is in flight")
 			case <-done:
 				return
 			}

@@ -213,6 +213,22 @@ func (s *site) awaitState(run string, state record.RunState) (r *report.Report) 
 	return r
 }
 
+// printed waits for a line of standard output that has the label, and returns the rest of it.
+func (p *process) printed(label string) (rest string) {
+	p.t.Helper()
+	testenv.Eventually(p.t, "the line "+label, func() (found bool) {
+		select {
+		case <-p.exited:
+			p.t.Fatalf("lodge %v has ended: %s", p.cmd.Args[1:], &p.stderr)
+		default:
+		}
+		_, rest, _ = strings.Cut(p.stdout.String(), label)
+		rest, _, found = strings.Cut(rest, "\n")
+		return found
+	})
+	return rest
+}
+
 // A server is `lodge serve` or `lodge worker`, with the addresses it printed.
 type server struct {
 	*process
@@ -223,13 +239,11 @@ type server struct {
 func (s *site) serve(args ...string) server {
 	s.t.Helper()
 	p := s.start(args...)
-	printed := func(label string) string {
-		_, rest, _ := strings.Cut(p.stdout.String(), label)
-		line, _, _ := strings.Cut(rest, "\n")
-		return line
+	started := server{process: p, temporalAddress: p.printed("Temporal address: "), uiURL: p.printed("Temporal UI: ")}
+	if args[0] == "serve" {
+		started.consoleLink = p.printed("Console: ")
 	}
-	testenv.Eventually(s.t, "the worker to start", func() bool { return printed("Temporal address: ") != "" })
-	return server{p, printed("Temporal address: "), printed("Temporal UI: "), printed("Console: ")}
+	return started
 }
 
 func (s *site) writes() int {

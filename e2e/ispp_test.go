@@ -45,9 +45,9 @@ func (o *helpdesk) secret(args ...string) string {
 	return strings.TrimSuffix(o.ispp(0, "", args...), "\n")
 }
 
-func (o *helpdesk) serveAggregator() (*process, aggregatortest.Client) {
+func (o *helpdesk) serveAggregator(flags ...string) (*process, aggregatortest.Client) {
 	o.t.Helper()
-	p := o.start("ispp", "serve", "--listen", "127.0.0.1:0")
+	p := o.start(append([]string{"ispp", "serve", "--listen", "127.0.0.1:0"}, flags...)...)
 	testenv.Eventually(o.t, "the aggregator to start", func() bool { return strings.Contains(p.stdout.String(), "Administration: ") })
 	return p, aggregatortest.Client{T: o.t, URL: strings.Fields(p.stdout.String())[1], Key: o.key}
 }

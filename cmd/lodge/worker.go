@@ -77,7 +77,7 @@ func work(cmd *cobra.Command, all []*config.Config, logger *slog.Logger,
 	}
 	working.Go(func() error { return started(ctx, apps) })
 	err = working.Wait()
-	logger.Info("stopping, once the writes in flight have finished")
+	logger.Info("stopping")
 	return err
 }
 
