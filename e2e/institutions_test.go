@@ -229,7 +229,7 @@ func TestNoInstitutionSeesOrSteersAnothersRecords(t *testing.T) {
 	north.wantPage(northConsole.Post("/runs/"+theirs.Run+"/cancel", nil), http.StatusNotFound, "")
 	north.wantPage(northConsole.Get("/temporal/api/v1/namespaces/default/workflows"), http.StatusForbidden, "another institution")
 	northConsole.Post("/review", url.Values{"approve": {ticketPattern.FindStringSubmatch(southConsole.Get("/review").Body)[1]}})
-	north.start("cancel", ours.Run).wait(1)
+	north.start("cancel", ours.Run).wait(0)
 	north.start("forget", shared).wait(0)
 
 	if r := south.status(theirs.Run); r.State != record.RunAwaitingApproval || r.Count(record.StateProposed) != 2 || len(r.Answers) != 0 {
