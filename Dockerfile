@@ -4,7 +4,9 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /lodge ./cmd/lodge
+# For `lodge version`.
+ARG VERSION=""
+RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -X main.version=$VERSION" -o /lodge ./cmd/lodge
 
 # Alpine has the certificate authorities, and wget and nc for health checks.
 FROM alpine:3.22.1

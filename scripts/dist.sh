@@ -57,7 +57,7 @@ mkdir "$stage/completions" "$stage/dist"
 for platform in $PLATFORMS; do
 	build "${platform%/*}" "${platform#*/}"
 	notices "${platform%/*}" "${platform#*/}" >"$folder/THIRD-PARTY-NOTICES"
-	cp -R LICENSE README.md CHANGELOG.md docs examples "$stage/completions" "$folder"
+	cp -R LICENSE README.md CHANGELOG.md deploy docs examples "$stage/completions" "$folder"
 	chmod -R u+w,a+rX "$folder"
 	# Unpacked by root, its files must not belong to whoever has the builder's user ID.
 	COPYFILE_DISABLE=1 tar --owner=0 --group=0 --numeric-owner -czf "$stage/dist/${folder##*/}.tar.gz" -C "$stage" "${folder##*/}"
