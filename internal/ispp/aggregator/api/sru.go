@@ -204,7 +204,7 @@ func (x *xmlWriter) extras(found search, property string, attributes ...string) 
 		x.open("lst", "name", "facet_fields")
 		for _, f := range found.facets {
 			x.open("lst", "name", f.name)
-			for _, count := range found.Results.Facets[f.key] {
+			for _, count := range found.Facets[f.key] {
 				x.number("int", count.Hits, "name", count.Value)
 			}
 			x.close()

@@ -67,8 +67,8 @@ func (s *server) explainUpload(w http.ResponseWriter, r *http.Request) {
 	answer.write(newXML(), w)
 }
 
-func badRequest(format string, args ...any) error {
-	return &aggregator.Refusal{Code: aggregator.BadRequest, Message: fmt.Sprintf(format, args...)}
+func badRequest(message string) error {
+	return &aggregator.Refusal{Code: aggregator.BadRequest, Message: message}
 }
 
 var errTooLarge = &aggregator.Refusal{

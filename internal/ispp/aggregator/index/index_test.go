@@ -75,9 +75,10 @@ func (w world) query(depth int) (index.Query, func(index.Entry) bool) {
 	default:
 		a, inA := w.query(depth - 1)
 		b, inB := w.query(depth - 1)
-		if kind%3 == 0 {
+		switch kind % 3 {
+		case 0:
 			return index.And{a, b}, func(e index.Entry) bool { return inA(e) && inB(e) }
-		} else if kind%3 == 1 {
+		case 1:
 			return index.Or{a, b}, func(e index.Entry) bool { return inA(e) || inB(e) }
 		}
 		return index.And{a, index.Not{Query: b}}, func(e index.Entry) bool { return inA(e) && !inB(e) }

@@ -101,9 +101,10 @@ func (t *text) remove(n uint32, d *doc) {
 }
 
 func (d *doc) field(field Field) []stemID {
-	if field == Title {
+	switch field {
+	case Title:
 		return d.words[:d.fieldEnds[Title]]
-	} else if field == Anywhere {
+	case Anywhere:
 		return d.words
 	}
 	return d.words[d.fieldEnds[field-1]:d.fieldEnds[field]]
