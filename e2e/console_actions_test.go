@@ -24,12 +24,12 @@ type clerk struct {
 }
 
 func (c clerk) sees(path, text string) {
-	c.site.t.Helper()
-	testenv.Eventually(c.site.t, path+" to show "+text, func() bool { return strings.Contains(html.UnescapeString(c.Get(path).Body), text) })
+	c.t.Helper()
+	testenv.Eventually(c.t, path+" to show "+text, func() bool { return strings.Contains(html.UnescapeString(c.Get(path).Body), text) })
 }
 
 func (c clerk) does(path string, form url.Values, text string) {
-	c.site.t.Helper()
+	c.t.Helper()
 	c.wantPage(c.Post(path, form), http.StatusOK, text)
 }
 
@@ -71,11 +71,11 @@ func (c clerk) readsAReport() {
 	c.must(err)
 	defer book.Close()
 	if rows, err := book.GetRows("No TRN"); err != nil || len(rows) != 4 {
-		c.site.t.Errorf("the workbook has %q (%v)", rows, err)
+		c.t.Errorf("the workbook has %q (%v)", rows, err)
 	}
 	const outdated = "may be out of date"
 	if strings.Contains(c.Get("/reports/trns").Body, outdated) {
-		c.site.t.Error("a new report " + outdated)
+		c.t.Error("a new report " + outdated)
 	}
 	c.Post("/plan", nil)
 	c.sees("/reports/trns", outdated)

@@ -56,8 +56,11 @@ func NewBrowser(t testing.TB) *Browser {
 	b := &Browser{t: t, ctx: ctx}
 	messages := chromedp.Console(ctx)
 	go func() {
-		for message := range messages {
-			if message.Type == chromedp.ConsoleException || strings.Contains(message.Text, "Content Security Policy") {
+		for message, err := range messages {
+			if err != nil {
+				message.Text = "the console's messages cannot be read: " + err.Error()
+			}
+			if err != nil || message.Type == chromedp.ConsoleException || strings.Contains(message.Text, "Content Security Policy") {
 				b.mu.Lock()
 				b.complaints = append(b.complaints, message.Text)
 				b.mu.Unlock()
