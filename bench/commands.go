@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/csv"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,40 +12,25 @@ import (
 
 // commands times the rest at a large provider's size and at ten times it, to show how they grow.
 func commands(b *bench) {
-	var names []string
-	results := map[string][]result{}
-	sizes := b.sizes(2_000, 20_000)
-	for _, n := range sizes {
+	g := b.newGrowth(2_000, 20_000)
+	for i, n := range g.sizes {
 		u := b.newUniversity(n, 0)
 		u.run("run")
 		u.amend(max(n/100, 1))
 		u.serve("Temporal address:", "worker")
 		measure := func(name string, args ...string) {
-			if results[name] == nil {
-				names = append(names, name)
-			}
-			results[name] = append(results[name], b.median(func() result { return u.run(args...) }))
+			g.note(name, i, b.median(func() result { return u.run(args...) }))
 		}
-		for _, command := range []string{"check", "plan", "plan --offline", "export --force out.csv", "export --force out.xlsx", "report"} {
+		for _, command := range []string{"check", "plan", "plan --offline", "export --force out.csv", "export --force out.xlsx", "report", "backup --force out.zip"} {
 			measure("`"+strings.Replace(command, "--force ", "", 1)+"`", strings.Fields(command)...)
 		}
 		measure("`history`", "history", u.source[n/2].SID)
 		u.useWorkbook()
 		measure("`plan --offline` from Excel", "plan", "--offline")
+		g.note("`restore out.zip`", i, b.newFolder().run("restore", filepath.Join(u.dir, "out.zip")))
 		b.cleanUp()
 	}
-	for _, name := range names {
-		b.addGrowth(name, sizes, results[name])
-	}
-}
-
-// addGrowth sets a result at the largest size beside the one at the smallest.
-func (b *bench) addGrowth(name string, sizes []int, results []result) {
-	last := len(sizes) - 1
-	b.add(row{
-		fmt.Sprintf("%s, %s", name, count(sizes[last])), results[last].String(), fmt.Sprintf("At %s: %s", count(sizes[0]), results[0]),
-		fmt.Sprintf("%.1f times as long", float64(results[last].took)/float64(results[0].took)),
-	})
+	g.report()
 }
 
 func (u *university) useWorkbook() {

@@ -18,21 +18,12 @@ type page struct{ name, path string }
 
 // console times each page of `lodge serve` in four states of the ledger, and reports its worst.
 func console(b *bench) {
-	var names []string
-	results := map[string][]result{}
-	sizes := b.sizes(2_000, 20_000)
-	for i, n := range sizes {
-		b.newOfficer(n).year(func(p page, p95 time.Duration) {
-			if results[p.name] == nil {
-				names, results[p.name] = append(names, p.name), make([]result, len(sizes))
-			}
-			results[p.name][i].took = max(results[p.name][i].took, p95)
-		})
+	g := b.newGrowth(2_000, 20_000)
+	for i, n := range g.sizes {
+		b.newOfficer(n).year(func(p page, p95 time.Duration) { g.note("Console, "+p.name+", p95", i, result{took: p95}) })
 		b.cleanUp()
 	}
-	for _, name := range names {
-		b.addGrowth("Console, "+name+", p95", sizes, results[name])
-	}
+	g.report()
 }
 
 // An officer is signed in to a university's console.

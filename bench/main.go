@@ -30,6 +30,7 @@ var works = []work{
 	{"nights", nights},
 	{"commands", commands},
 	{"console", console},
+	{"council", council},
 	{"ispp", aggregate},
 }
 
