@@ -17,7 +17,7 @@ import (
 
 func TestValuesAndSequencesSurviveTwoRestores(t *testing.T) {
 	t.Parallel()
-	first, second, third := newToy(t, 1), newDB(t), newDB(t)
+	first, second, third := newToy(t, 1), newDB(t).asOrdinaryOwner(), newDB(t)
 	want := first.query(toyContent)
 	first.exec(`DO $$ BEGIN
 		EXECUTE format('ALTER DATABASE %I SET datestyle = ''SQL, DMY''', current_database());
@@ -90,7 +90,7 @@ func TestARestoreRefusesADatabaseThatIsUsedOrOpen(t *testing.T) {
 	}
 	used.want(toyContent, before)
 
-	open := newDB(t)
+	open := newDB(t).asOrdinaryOwner()
 	conn := open.connect()
 	if _, err := open.restore(file, toy(1)); !errors.Is(err, backup.ErrConnected) {
 		t.Errorf("got %v, want ErrConnected", err)

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"testing"
 	"testing/fstest"
 
@@ -49,6 +50,17 @@ type db struct {
 }
 
 func newDB(t *testing.T) db { return db{t, testenv.Database(t)} }
+
+// asOrdinaryOwner gives the database to a new role that is no superuser, as on an outside server.
+func (d db) asOrdinaryOwner() db {
+	d.t.Helper()
+	name := d.query(`SELECT current_database()`)
+	d.exec(fmt.Sprintf(`CREATE ROLE %[1]s LOGIN PASSWORD 'test'; ALTER DATABASE %[1]s OWNER TO %[1]s`, name))
+	address, err := url.Parse(d.url)
+	must(d.t, err)
+	address.User = url.UserPassword(name, "test")
+	return db{d.t, address.String()}
+}
 
 func newToy(t *testing.T, version int) db {
 	d := newDB(t)
