@@ -67,6 +67,7 @@ func TestDefaultsAndPathsStartAtTheFile(t *testing.T) {
 		Source: config.Source{Trainees: source.Spec{File: filepath.Join(dir, "trainees.csv")}},
 	}}
 	want.Temporal.Namespace = "default"
+	want.ISPP = config.ISPP{Institution: want.Institution, PasswordFile: filepath.Join(dir, "ispp.password"), Timeout: 30 * time.Second, Settle: 2 * time.Minute}
 	want.KeepExtractsDays, want.Schedule.MaxSourceAge, want.Register.TRNPoll = 30, 72*time.Hour, 5*time.Minute
 	want.Console = config.Site{Section: "console", Listen: "127.0.0.1:8650", OIDC: config.OIDC{RolesClaim: "groups"}}
 	want.Register.MassDelete.Count, want.Register.MassDelete.Percent = 10, 10

@@ -180,13 +180,13 @@ func (a *privacyAudit) replaceAnExpiredToken() {
 	a.sandbox.SetToken(token)
 }
 
-// failOnAnUnknownSID fails a run for a reason that names a student.
+// failOnAnUnknownSID has a run refused for a reason that names a student.
 func (a *privacyAudit) failOnAnUnknownSID() {
 	a.t.Helper()
 	const sid = "GEN00999999"
 	a.secrets = append(a.secrets, sid)
-	if r := a.command(1, "run", "--sid", sid); r.Run == "" || !strings.Contains(r.Message, sid) {
-		a.t.Fatalf("got %+v, want a run that failed and names the SID", r.Summary)
+	if r := a.command(2, "run", "--sid", sid); !strings.Contains(r.Message, sid) {
+		a.t.Fatalf("got %+v, want a refusal that names the SID", r.Summary)
 	}
 }
 
