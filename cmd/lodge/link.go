@@ -30,6 +30,9 @@ the columns sid and trainee_id, where "new" stands for --new. All are made or no
 			return usageError("give a SID and a trainee ID, a SID and --new, or --from FILE")
 		},
 		RunE: withApp(func(cmd *cobra.Command, args []string, a *app.App) (err error) {
+			if words := a.Engine.Wording(); words.WriteOnly {
+				return usageError("%s knows each %s by its SID, so there is nothing to link", words.Register, words.Subject)
+			}
 			var links map[string]string
 			switch {
 			case from != "":

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lodge/lodge/internal/engine"
@@ -33,7 +34,7 @@ func (a *App) Topic(name string) (report.Topic, error) {
 		}
 		names = append(names, topic.Name)
 	}
-	return report.Topic{}, engine.RequestErrorf("the %s return has no report %q; it has %v", a.Engine.Ledger.Return, name, names)
+	return report.Topic{}, engine.RequestErrorf("the %s return has no report %q; it has %s", a.Engine.Ledger.Return, name, strings.Join(names, ", "))
 }
 
 // Report reads the source and the register, which takes as long as a plan. It brings all of the

@@ -14,7 +14,7 @@ import (
 )
 
 func (c *console) canOverride(entity record.Entity, field string) bool {
-	return slices.ContainsFunc(c.app.Engine.Return.Schema(), func(t record.Table) bool {
+	return !slices.Contains(c.wording.WorkedOut, field) && slices.ContainsFunc(c.app.Engine.Return.Schema(), func(t record.Table) bool {
 		return t.Entity == entity && slices.Contains(t.Fields, field) && !slices.Contains(t.KeyFields, field)
 	})
 }

@@ -33,6 +33,8 @@ type Wording struct {
 	SearchHint                string
 	// FactOf names the fact that answers a field which is not compared, where their names differ.
 	FactOf map[string]string
+	// WorkedOut lists the compared fields that the return fills in itself, so that no override is offered.
+	WorkedOut []string
 	// ToDo names the report that lists what can be done only by hand, if there is one.
 	ToDo string
 

@@ -105,8 +105,15 @@ func (report *Report) AddRefusals(refused []record.Change) {
 	for _, change := range refused {
 		problems[change.Ref] = append(problems[change.Ref], change.Problems...)
 	}
+	// One that the register stored but would not publish is unchanged, and goes again all the same.
+	going := map[record.Ref]bool{}
+	for _, change := range report.Changes {
+		if change.State == record.StateReady {
+			going[change.ref] = true
+		}
+	}
 	for i := range report.Records {
-		if r := &report.Records[i]; r.Status == record.StatusNew || r.Status == record.StatusAmended {
+		if r := &report.Records[i]; r.Status == record.StatusNew || r.Status == record.StatusAmended || r.Status == record.StatusUnchanged && going[r.ref] {
 			for _, problem := range problems[r.ref] {
 				problem.Message = "In the last run: " + problem.Message
 				r.Problems = append(slices.Clip(r.Problems), problem)

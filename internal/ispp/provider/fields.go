@@ -69,7 +69,7 @@ var fields = []field{
 	{"address_2", extract.Prose, oneLine, ecdLines + "Line[2]", fsdLines + "Line[2]", together},
 	{"address_3", extract.Prose, oneLine, ecdLines + "Line[3]", fsdLines + "Line[3]", together},
 	{"town", extract.Name, nil, ecdLines + "Line[4]", fsdLines + "Line[4]", together},
-	{"postcode", extract.Postcode, nil, ecdLines + "PostCode", fsdLines + "PostCode", together},
+	{"postcode", extract.Name, tidyPostcode, ecdLines + "PostCode", fsdLines + "PostCode", together},
 	{"contact_name", extract.Name, nil, setting + "ContactName", "Contact/Name", putContactName},
 	{"telephone", extract.Name, tidyTelephone, setting + "TelephoneNumber/TelNationalNumber", "ContactDetails/ContactNumber/TelNationalNumber", putTelephone},
 	{"email", extract.Text, tidyEmail, setting + "EmailAddress/EmailAddress", "ContactDetails/EmailAddress/EmailAddress", nil},

@@ -34,8 +34,8 @@ var ofstedColumns = []extract.Field{
 	{Name: "address_2", Column: "Provider address line 2", Kind: extract.Prose},
 	{Name: "address_3", Column: "Provider address line 3", Kind: extract.Prose},
 	{Name: "town", Column: "Provider town", Kind: extract.Name},
-	{Name: "postcode", Column: "Postcode", Kind: extract.Postcode},
-	{Name: "postcode", Column: "Provider postcode", Kind: extract.Postcode},
+	{Name: "postcode", Column: "Postcode", Kind: extract.Name},
+	{Name: "postcode", Column: "Provider postcode", Kind: extract.Name},
 	{Name: "telephone", Column: "Telephone number", Kind: extract.Name},
 	{Name: "places", Column: "Places", Kind: extract.Number},
 	{Name: "early_years_register", Column: "Provider Early Years Register flag"},
@@ -75,6 +75,7 @@ func readOfsted(rows *source.Table, authority string, additions []record.Record,
 		}
 		unused[addition.SID] = append(unused[addition.SID], addition)
 	}
+	redacted := 0
 	into.Withdrawn = map[string]bool{}
 	for _, r := range records {
 		r.SID = urnOf(r.SID)
@@ -92,13 +93,14 @@ func readOfsted(rows *source.Table, authority string, additions []record.Record,
 		}
 		delete(unused, r.SID)
 		if r.Values["name"] == "" && !extract.IsMalformed(&r) && !r.HasErrorIn("name") {
-			into.Withdrawn[r.SID] = true
+			redacted++
+			into.Withdrawn[r.SID] = hidden[r.SID]
 			continue
 		}
 		into.Records = append(into.Records, r)
 	}
 
-	if redacted := len(into.Withdrawn); redacted > 0 {
+	if redacted > 0 {
 		notice(into, "%s: left out %s whose name is redacted; to publish one, give its name in the enhancements", rows.Name, report.Plural(redacted, "provider"))
 	}
 	if inactive > 0 {

@@ -37,7 +37,7 @@ func (r *Return) Reports(_ *record.Situation, plan record.Plan) []*report.Docume
 		return &report.Section{Name: name, Title: title, Advice: advice, Blocking: true, Columns: append(columns, more...)}
 	}
 	leavers := section("removals", "No longer in the source",
-		"Ask the aggregator's administrator to remove these. Then take each off this list by unlinking it, or run `lodge unlink SID...`.", text(factLocation, "Link"))
+		"Ask the aggregator's administrator to remove these. Once they have, unlink each: on its page in the console, or with `lodge unlink SID...`.", text(factLocation, "Link"))
 	unsure := section("unsure", "Perhaps in the source", "Do not have these removed yet. Correct the rows and files whose identifier cannot be read.", text(factLocation, "Link"))
 	duplicates := section("duplicates", "Not published", "Agree with each primary's owner which record should stand, and tell the aggregator's administrator.",
 		text(factPrimaryOwner, "Primary's owner"), text(factPrimary, "Primary"))

@@ -32,6 +32,7 @@ func TestValuesAsCouncilsWriteThem(t *testing.T) {
 		{"telephone", "01632 960100 / 07700 900300", "", "not one UK telephone number"},
 		{"postcode", "qa11aa", ">QA1 1AA<", ""},
 		{"postcode", "qa1", "<PostcodeOutcode>QA1<", ""},
+		{"postcode", "QA1 1", "", "not a postcode"},
 		{"postcode", "QA1 1CC", "", "a postcode"},
 		{"address_1", "Tŷ Café, St Brigid’s Church of England Primary School", ">Ty Cafe</apd:Line><apd:Line>St Brigid's Church of England</apd:Line><apd:Line>Primary School<", ""},
 		{"address_1", "Flat 1,\r\n2 Oak Road", ">Flat 1, 2 Oak Road<", ""},

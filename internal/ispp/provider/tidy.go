@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/lodge/lodge/internal/extract"
 	"github.com/lodge/lodge/internal/source"
 )
 
@@ -51,6 +52,15 @@ func oneLine(text string) (string, error) {
 	return strings.Join(lines, ", "), nil
 }
 
+// tidyPostcode refuses one that is cut short, as closing up S2 4 would make it the district S24.
+func tidyPostcode(text string) (string, error) {
+	postcode, err := extract.Normalise(text, extract.Postcode)
+	if err != nil || strings.Contains(text, " ") && !strings.Contains(postcode, " ") {
+		return text, fmt.Errorf("is %q, which is not a postcode; correct it", text)
+	}
+	return postcode, nil
+}
+
 const extensionMark = " ext "
 
 var (
@@ -78,7 +88,7 @@ func tidyTelephone(text string) (string, error) {
 	case len(digits) <= national:
 		return number + extension, nil
 	}
-	return text, fmt.Errorf("is %q, which is not one UK telephone number; give one, and put any more under other_information", text)
+	return text, fmt.Errorf("is %q, which is not one UK telephone number; give one, or leave it empty", text)
 }
 
 func tidyEmail(text string) (string, error) {

@@ -7,7 +7,7 @@ var wording = &record.Wording{
 	Identity:     []string{"name", "postcode", "telephone", "urn"},
 	Facts:        []string{factStanding, factLocation, factPrimary, factPrimaryOwner},
 	SearchFields: []string{"provider_name", "urn", "postcode"}, SearchHint: "Name, identifier, URN or postcode",
-	ToDo: Removals.Name, Unlinked: "It is off the list of removals, and is published again whenever the source has it.",
+	WorkedOut: []string{fieldChecksum}, ToDo: Removals.Name, Unlinked: "It is off the list of removals, and is published again whenever the source has it.",
 	Names: map[string]string{"urn": "URN", "consent": "Consent to show the address", factPrimaryOwner: "Primary’s owner", factLocation: "Link"},
 	Causes: map[record.Code]record.CauseWording{
 		CodeInvalid:         {Title: "Not valid for ISPP"},
