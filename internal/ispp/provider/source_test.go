@@ -174,3 +174,12 @@ func TestGeneratedDocumentsPassTheOriginalSchemas(t *testing.T) {
 		t.Logf("%d %s documents", len(args)-5, kind)
 	}
 }
+
+func TestAQueryWithAMapping(t *testing.T) {
+	source := fmt.Sprintf(`url: %q, childcare: {query: "select 7 as ref, 'Acorns' as name, 'N' as provision_type, false as consent, 'qa11aa' as postcode", `+
+		`columns: {sid: ref}, codes: {provision_type: {N: CCN}}, defaults: {created: 2024-09-01}}`, testenv.Database(t))
+	r := must(read(t, source)).Records[0]
+	if r.SID != "7" || !strings.Contains(r.Body, ">CCN<") || !strings.Contains(r.Body, "<PostcodeOutcode>QA1<") {
+		t.Errorf("got %+v", r)
+	}
+}
