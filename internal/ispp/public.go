@@ -2,6 +2,7 @@ package ispp
 
 import (
 	"encoding/xml"
+	"regexp"
 	"slices"
 )
 
@@ -46,10 +47,14 @@ func (d *Document) withhold() *Document {
 // allOrNothing lists the optional elements that are of no use with a piece cut out.
 var allOrNothing = []string{"WebsiteAddress", "EmailAddress", "CISID"}
 
+// serialNumber is an identifier such as HC000123, which only looks like a grid reference.
+var serialNumber = regexp.MustCompile(`^[A-Z]{2}\d+$`)
+
 // element redacts n and everything in it, and reports whether anything changed.
 func (r *redactor) element(n *node) (changed bool) {
 	redact := func(name, text string, rule *textRule) string {
-		redacted := r.redact(text, name == "OfstedURN" || name == "RegistrationId" || name == "LinkedRegistration")
+		redacted := r.redact(text, name == "OfstedURN" || name == "RegistrationId" || name == "LinkedRegistration" ||
+			name == "DC.Identifier" && serialNumber.MatchString(text))
 		if redacted == text {
 			return text
 		}

@@ -62,6 +62,10 @@ func (r *redactor) learnLines(lines []string) {
 		} else {
 			r.areas = append(r.areas, strings.Join(part, ""))
 		}
+		// A long line may have been broken just before Road or Lane.
+		if i > 0 && i <= street+1 && len(part) == 1 && words.StreetType(part[0]) != nil {
+			r.learnPremises(slices.Concat(parts[i-1], part))
+		}
 	}
 }
 
@@ -111,6 +115,14 @@ func (r *redactor) learnPremises(part []string) {
 			r.secrets = append(r.secrets, stem+last, strings.Join(part, ""))
 		}
 		return
+	}
+	// With no comma, Rose Cottage Whitehill Lane is still a house and a street.
+	for i := 1; i+2 < len(name); i++ {
+		if buildingWords[name[i]] {
+			r.learnPremises(name[:i+1])
+			r.learnPremises(name[i+1:])
+			break
+		}
 	}
 	stems := []string{stem}
 	if name[0] == "st" || name[0] == "saint" {

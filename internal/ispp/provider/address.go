@@ -59,6 +59,10 @@ func (d *draft) putAddress() {
 	if slices.ContainsFunc(addressFields, d.HasErrorIn) {
 		return
 	}
+	if d.Values["consent"] == no && len(parts) == 1 && d.Values["town"] != "" {
+		// A town alone would be taken for the street, and cut out of the provider's name and the council's.
+		parts = nil
+	}
 	lines := fitLines(parts)
 	if d.Values["consent"] == no && len(lines) > 0 {
 		// It will be taken out again, and with it every mention of it elsewhere. For that it need only be valid.

@@ -99,6 +99,9 @@ func (d *draft) fillIn(publisher string) {
 		return
 	}
 	if !d.HasErrorIn("provision_type") {
+		if v["consent"] == "" && v["provision_type"] == nonDomestic && !d.HasErrorIn("consent") {
+			v[fieldAssumed] = yes
+		}
 		// Premises that are not known to be anything else may be somebody's home.
 		require("consent", "", strconv.FormatBool(v["provision_type"] == nonDomestic && !d.HasErrorIn("consent")))
 		require("childcare_type", "fill in that or provision_type", provisionTypes[v["provision_type"]])

@@ -20,6 +20,8 @@ const (
 	fieldKind     = "kind"
 	// fieldSource names the part of the settings that a record came from.
 	fieldSource = "source"
+	// fieldAssumed is yes if nothing but the type of premises says that the address may be shown.
+	fieldAssumed = "consent_assumed"
 )
 
 // The values of fieldSource.

@@ -107,6 +107,8 @@ func readOfsted(rows *source.Table, authority string, additions []record.Record,
 		notice(into, "%s: left out %s whose status is not Active", rows.Name, report.Plural(inactive, "provider"))
 	}
 	for _, urn := range slices.Sorted(maps.Keys(unused)) {
+		// A provider that has stopped stays published until it is removed, and may withdraw consent meanwhile.
+		into.Withdrawn[urn] = slices.ContainsFunc(unused[urn], func(r record.Record) bool { return refusesConsent(r, nil) })
 		notice(into, "%s: %s has no active provider in %s with the URN %s; correct or remove the row", unused[urn][0].Origin, rows.Name, authority, urn)
 	}
 	return nil

@@ -34,6 +34,7 @@ func (*Return) Plan(situation *record.Situation) record.Plan {
 		}
 		r := s.Record(rootOf(s))
 		s.Terms.Withdrawn = r == nil && situation.Withdrawn[s.SID]
+		keepWithheld(r, version)
 		uploads := changesOf(s)
 		plan.Changes = append(plan.Changes, uploads...)
 		switch {
@@ -143,6 +144,7 @@ func differences(before, after record.Values) (changes []record.FieldChange) {
 	either := before.Clone()
 	maps.Copy(either, after)
 	delete(either, fieldSource)
+	delete(either, fieldAssumed)
 	delete(either, fieldChecksum)
 	add := func(name string) {
 		if before[name] != after[name] {

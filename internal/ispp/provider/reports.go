@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lodge/lodge/internal/ispp"
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/report"
 )
@@ -54,13 +55,13 @@ func (r *Return) Reports(_ *record.Situation, plan record.Plan) []*report.Docume
 		if v == nil {
 			v = &record.Version{}
 		}
-		switch name := titleOf(v.Reported); {
+		switch {
 		case holds[s.SID] == CodeRemovalNeeded:
-			leavers.Add(s.SID, name, v.RemoteID, v.Echo[factLocation])
+			leavers.Add(s.SID, sentTitle(v), v.RemoteID, v.Echo[factLocation])
 		case holds[s.SID] == CodeRemovalUnsure:
-			unsure.Add(s.SID, name, v.RemoteID, v.Echo[factLocation])
+			unsure.Add(s.SID, sentTitle(v), v.RemoteID, v.Echo[factLocation])
 		case v.Echo[factStanding] == duplicate:
-			duplicates.Add(s.SID, name, v.RemoteID, v.Echo[factPrimaryOwner], v.Echo[factPrimary])
+			duplicates.Add(s.SID, sentTitle(v), v.RemoteID, v.Echo[factPrimaryOwner], v.Echo[factPrimary])
 		}
 	}
 
@@ -71,6 +72,11 @@ func (r *Return) Reports(_ *record.Situation, plan record.Plan) []*report.Docume
 		documentOf(Duplicates, []string{account, "Each run sends these again, and this is what the aggregator last said."},
 			"No record is flagged as a duplicate.", "The aggregator has flagged %s, which the public cannot find.", duplicates),
 	}
+}
+
+// sentTitle is the name as it was uploaded. These lists leave the council, and the source's name may give a withheld address.
+func sentTitle(v *record.Version) string {
+	return ispp.Glance([]byte(v.Echo[record.EchoBody]))["DC.Title"]
 }
 
 // documentOf gives the verdict ready if the sections have no rows, and otherwise counts them into blocked.

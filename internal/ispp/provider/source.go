@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/lodge/lodge/config"
@@ -90,6 +91,10 @@ func (t *table) records(rows *source.Table, into *record.Extract) ([]record.Reco
 		return nil, nil
 	}
 	rows.Unused = slices.DeleteFunc(rows.Unused, t.Mapping.Ignores)
+	if t.kind == ispp.FSD && slices.ContainsFunc(rows.Unused, func(heading string) bool { return source.Fold(heading) == "consent" }) {
+		return nil, fmt.Errorf("%s has a consent column, but ISPP always shows a service's address; "+
+			"empty the address and postcode of any that must not be shown, and then list consent under ispp.source.services.ignore", rows.Name)
+	}
 	into.Notices = append(into.Notices, extract.UnusedColumns(rows, t.layout.Columns())...)
 	return recordsOf(rows, t.Mapping.Apply(t.layout), t.kind, t.name)
 }

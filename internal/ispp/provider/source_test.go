@@ -28,11 +28,14 @@ func TestValuesAsCouncilsWriteThem(t *testing.T) {
 	for _, c := range []struct{ column, cell, want, fails string }{
 		{"telephone", "(01632) 960-100", ">01632 960 100<", ""},
 		{"telephone", "+44 (0)1632 960100 ext. 12", ">01632 960100</apd:TelNationalNumber><apd:TelExtensionNumber>12<", ""},
+		{"telephone", "1632960100.0", ">01632960100<", ""},
+		{"telephone", "800123456", ">0800123456<", ""},
 		{"telephone", "1632960100", ">01632960100<", ""},
 		{"telephone", "01632 960100 / 07700 900300", "", "not one UK telephone number"},
 		{"postcode", "qa11aa", ">QA1 1AA<", ""},
 		{"postcode", "qa1", "<PostcodeOutcode>QA1<", ""},
 		{"postcode", "QA1 1", "", "not a postcode"},
+		{"postcode", "QA16 4A", "", "not a postcode"},
 		{"postcode", "QA1 1CC", "", "a postcode"},
 		{"address_1", "Tŷ Café, St Brigid’s Church of England Primary School", ">Ty Cafe</apd:Line><apd:Line>St Brigid's Church of England</apd:Line><apd:Line>Primary School<", ""},
 		{"address_1", "Flat 1,\r\n2 Oak Road", ">Flat 1, 2 Oak Road<", ""},
@@ -77,6 +80,15 @@ Link,ZA000004,25/03/2019,Childcare on non-domestic premises,,Suspended,Y,N,Close
 Link,ZA000005,25/03/2019,Childcare on non-domestic premises,,Active,Y,N,Another's,3 Ash Road,Southmere,QB1 1AB,Southshire,20,South
 `
 
+func TestAStreetAfterAHouseNameIsWithheld(t *testing.T) {
+	for address, street := range map[string]string{"Rose Cottage Whitehill Lane": "Whitehill Lane", "Honeysuckle Cottage Lower Whitehill Lane": "Lower Whitehill Lane"} {
+		rows := "sid,name,provision_type,address_1,town,postcode,created,description\nA,Ann,CMR," + address + ",Southmere,QB2 3DD,2024-09-01,On " + street + "\n"
+		if r := must(read(t, "childcare: {file: c.csv}", "c.csv", rows)).Records[0]; r.Body == "" || strings.Contains(r.Body, "Whitehill") {
+			t.Errorf("%s gave %v %s", address, r.Problems, r.Body)
+		}
+	}
+}
+
 func TestOfstedNeedsOnlyTheCouncilsName(t *testing.T) {
 	source := "ofsted: {file: o.csv, local_authority: %s}, enhancements: {file: e.csv, columns: {hours: Open}}"
 	files := []string{"o.csv", ofstedFile, "e.csv", "URN,Name,Postcode,Open\nza000001,,,8 to 6\nZA000002,Robin Example,qb2 3dd,\nZA000009,,,\n"}
@@ -96,6 +108,13 @@ func TestOfstedNeedsOnlyTheCouncilsName(t *testing.T) {
 	}
 	if _, err := read(t, fmt.Sprintf(source, "Northshire County Council"), files...); err == nil || !strings.Contains(err.Error(), `nearest is "Northshire"`) {
 		t.Errorf("a name that the file lacks gave %v", err)
+	}
+}
+
+func TestATownAloneIsNotCutOutOfNames(t *testing.T) {
+	r := must(read(t, "childcare: {file: c.csv}", "c.csv", "sid,name,provision_type,town,postcode,created\nA,Southmere Tots,CMR,Southmere,QB2,2024-09-01\n")).Records[0]
+	if !strings.Contains(r.Body, ">Southmere Tots<") || !strings.Contains(r.Body, "<PostcodeOutcode>QB2<") {
+		t.Errorf("got %v %s", r.Problems, r.Body)
 	}
 }
 
@@ -173,6 +192,14 @@ func TestGeneratedDocumentsPassTheOriginalSchemas(t *testing.T) {
 		}
 		t.Logf("%d %s documents", len(args)-5, kind)
 	}
+}
+
+func TestAServiceCannotRefuseConsent(t *testing.T) {
+	const rows = "sid,name,created,Consent\nF,Haven,2024-09-01,no\n"
+	if _, err := read(t, "services: {file: s.csv}", "s.csv", rows); err == nil || !strings.Contains(err.Error(), "always shows") {
+		t.Errorf("a consent column gave %v", err)
+	}
+	must(read(t, "services: {file: s.csv, ignore: [consent]}", "s.csv", rows))
 }
 
 func TestAQueryWithAMapping(t *testing.T) {

@@ -43,7 +43,10 @@ func statements(s *record.Subject) []record.Record {
 	if s.Terms.Withdrawn {
 		return []record.Record{{Values: record.Values{"consent": no}}}
 	}
-	return slices.DeleteFunc(slices.Clone(s.Records), func(r record.Record) bool { return r.Status == record.StatusDelete || extract.IsMalformed(&r) })
+	return slices.DeleteFunc(slices.Clone(s.Records), func(r record.Record) bool {
+		// A malformed row says nothing, but an override or an enhancement may refuse consent for it.
+		return r.Status == record.StatusDelete || extract.IsMalformed(&r) && r.Values["consent"] != no
+	})
 }
 
 // refusesConsent takes anything said that is not yes for no. Silence is no only for somebody's home.
@@ -82,7 +85,7 @@ func takeDown(s *record.Subject, version *record.Version) *record.Record {
 			edit.Set(consentPath, no)
 		}
 		for name := range version.Reported {
-			if at := contactAt(document.Kind(), name); at != "" && hasDropped(r, name, version.Reported) {
+			if at := contactAt(document.Kind(), name); at != "" && !extract.IsMalformed(&r) && hasDropped(r, name, version.Reported) {
 				delete(values, name)
 				edit.Remove(at)
 			}
@@ -113,6 +116,15 @@ func warnIfStillShown(s *record.Subject, version *record.Version) {
 		extract.AddError(s.Record(rootOf(s)), CodeStillShown, "", "the aggregator may still have the address as public: this record no longer gives consent "+
 			"to show it, but cannot be sent while it has other errors; correct them and run again now")
 	}
+}
+
+// keepWithheld stops a lost column or row from publishing an address that was last sent as withheld.
+func keepWithheld(r *record.Record, version *record.Version) {
+	if r == nil || version == nil || r.Values[fieldAssumed] != yes || version.Reported["consent"] != no {
+		return
+	}
+	r.Status, r.Values["consent"] = record.StatusError, no
+	extract.AddError(r, record.CodeRequired, "consent", "consent has no value, and the address is now withheld; give yes to show it, or no")
 }
 
 // yieldToWithdrawals drops an override that would go on publishing what the source has withdrawn since it was set.

@@ -104,6 +104,16 @@ func TestConsentGivenWithNoAnswerAndThenWithdrawn(t *testing.T) {
 	}
 }
 
+func TestALostConsentDoesNotShowAnAddress(t *testing.T) {
+	c := newWorld(t).council("North", "rest", strings.Replace(acorns, ",yes,", ",no,", 1))
+	c.expect(1, "A create confirmed")
+	c.write("childcare.csv", strings.Replace(header, "consent", "Show address", 1)+strings.Replace(acorns, ",yes,", ",no,", 1))
+	c.expect(0)
+	c.holds("A", map[string]bool{"Oak Road": false})
+	c.has(acorns)
+	c.expect(1, "A amend confirmed")
+}
+
 func TestATakeDownRevivesNothing(t *testing.T) {
 	c := newWorld(t).council("North", "rest", robin)
 	c.expect(1, "B create confirmed")
@@ -111,6 +121,16 @@ func TestATakeDownRevivesNothing(t *testing.T) {
 	c.has(strings.Replace(robin, "Robin", "Robyn", 1))
 	c.expect(1, "B amend refused removed")
 	c.has(misdated(withdrawn))
+	c.expect(0)
+}
+
+func TestAnOverrideWithholdsTheAddressOfAMalformedRow(t *testing.T) {
+	c := newWorld(t).council("North", "rest", robin)
+	c.expect(1, "B create confirmed")
+	c.has("B,too,few\n")
+	must(c.Override(t.Context(), record.NoPeriod, engine.Target{SID: "B", Field: "consent"}, "no", "She rang", "test"))
+	c.expect(1, tookDown)
+	c.holds("B", map[string]bool{robinsNumber: true, robinsStreet: false})
 	c.expect(0)
 }
 
@@ -124,6 +144,19 @@ func TestAnOldOverrideDoesNotUndoAWithdrawal(t *testing.T) {
 	c.has(strings.Replace(withdrawn, robinsNumber, "", 1))
 	c.expect(1, "B amend confirmed")
 	c.holds("B", map[string]bool{robinsNumber: false, robinsStreet: false})
+}
+
+func TestAProviderThatHasStoppedCanWithdrawConsent(t *testing.T) {
+	const nursery = "ZA000001"
+	c := newWorld(t).council("North", "rest")
+	c.reads("ofsted: {file: o.csv, local_authority: Northshire}, enhancements: {file: e.csv}")
+	c.write("o.csv", ofstedFile)
+	c.write("e.csv", "urn,consent\n")
+	c.expect(1, nursery+" create confirmed")
+	c.write("o.csv", strings.Replace(ofstedFile, "Active", "Resigned", 1))
+	c.write("e.csv", "urn,consent\n"+nursery+",no\n")
+	c.expect(1, nursery+" amend confirmed taken_down", nursery+" delete held removal_needed")
+	c.holds(nursery, map[string]bool{"Oak Road": false})
 }
 
 func TestWhatOfstedRedactsIsNotShown(t *testing.T) {

@@ -52,10 +52,13 @@ func oneLine(text string) (string, error) {
 	return strings.Join(lines, ", "), nil
 }
 
-// tidyPostcode refuses one that is cut short, as closing up S2 4 would make it the district S24.
+var inwardPattern = regexp.MustCompile(`^\d[A-Z]{2}$`)
+
+// tidyPostcode refuses one that is cut short, as closing up S2 4 would make it the district S24, and EX16 4A would be in EX1.
 func tidyPostcode(text string) (string, error) {
 	postcode, err := extract.Normalise(text, extract.Postcode)
-	if err != nil || strings.Contains(text, " ") && !strings.Contains(postcode, " ") {
+	_, inward, isWhole := strings.Cut(postcode, " ")
+	if err != nil || isWhole && !inwardPattern.MatchString(inward) || !isWhole && strings.Contains(text, " ") {
 		return text, fmt.Errorf("is %q, which is not a postcode; correct it", text)
 	}
 	return postcode, nil
@@ -71,7 +74,8 @@ var (
 
 // tidyTelephone gives a national number in groups of digits, and any extension after extensionMark.
 func tidyTelephone(text string) (string, error) {
-	number, extension := text, ""
+	// A number exported as a decimal ends in .0.
+	number, extension := strings.TrimSuffix(text, ".0"), ""
 	if found := extensionPattern.FindStringSubmatch(text); found != nil {
 		number, extension = strings.TrimSuffix(text, found[0]), extensionMark+found[1]
 	}
@@ -81,11 +85,11 @@ func tidyTelephone(text string) (string, error) {
 	switch {
 	case strings.Trim(digits, "0123456789") != "" || digits == "":
 	// A spreadsheet takes the number for a number, and drops the 0 or the + before it.
-	case len(digits) == national-1 && digits[0] != '0':
+	case (len(digits) == national-1 || len(digits) == national-2) && digits[0] != '0':
 		return "0" + number + extension, nil
 	case len(digits) == national+1 && strings.HasPrefix(number, "44"):
 		return "0" + strings.TrimSpace(number[2:]) + extension, nil
-	case len(digits) <= national:
+	case len(digits) < national || len(digits) == national && digits[0] == '0':
 		return number + extension, nil
 	}
 	return text, fmt.Errorf("is %q, which is not one UK telephone number; give one, or leave it empty", text)
