@@ -131,7 +131,9 @@ func withoutText(ctx context.Context, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(context.Cause(ctx), errWorkerStopping):
-		return temporal.NewApplicationError("the worker is stopping", "worker_stopping")
+		// Benign keeps an orderly stop out of the log's errors.
+		return temporal.NewApplicationErrorWithOptions("the worker is stopping", "worker_stopping",
+			temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, ledger.ErrNoRun):

@@ -43,8 +43,15 @@ func (c *Config) checkApartFrom(other *Config) error {
 		}
 	}
 	// Two files in one folder come to this by default.
-	if c.hasRegister() && other.hasRegister() && c.Register.TokenFile == other.Register.TokenFile && c.Register.URL == other.Register.URL {
+	if c.hasRegister() && other.hasRegister() && sameFile(c.Register.TokenFile, other.Register.TokenFile) && c.Register.URL == other.Register.URL {
 		return fmt.Errorf("%s both take their token from %s, so Register would take them for one provider: give each its own register.token_file", files, c.Register.TokenFile)
 	}
 	return nil
+}
+
+// sameFile sees through links. Neither file need exist yet.
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return a == b || errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }

@@ -175,7 +175,11 @@ func TestAWorkersMetricsHealthAndLogFollowItsRuns(t *testing.T) {
 	served.checkAgainstRulesAndDocs(t, "lodge_")
 
 	i.must(os.Remove(filepath.Join(i.dir, "trainees.csv")))
-	i.awaitState(i.startNight(), record.RunFailed)
+	failed := i.startNight()
+	i.awaitState(failed, record.RunFailed)
+	testenv.Eventually(t, "the failure to be logged", func() bool {
+		return slices.ContainsFunc(worker.logged(), func(e logEntry) bool { return e.Level == "ERROR" && e.Msg == "run stopped" && e.Run == failed })
+	})
 	worker.scrape().want(t, "lodge_latest_run_failed"+ofPeriod, 1)
 
 	want := logEntry{Level: "INFO", Msg: "run stopped", Institution: "north", Return: "register", Run: waiting, State: "awaiting_approval"}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 
@@ -46,7 +47,13 @@ func newWorkerCommand() *cobra.Command {
 // interrupted or something fails, it finishes the writes in flight, and leaves the runs for the next worker.
 func work(cmd *cobra.Command, all []*config.Config, logger *slog.Logger,
 	schedule func(*app.App, context.Context) error, started func(context.Context, []*app.App) error,
-) error {
+) (err error) {
+	// Being told to stop while starting is no failure.
+	defer func() {
+		if cmd.Context().Err() != nil && errors.Is(err, context.Canceled) {
+			err = nil
+		}
+	}()
 	ready, stopMonitor, err := startMonitor(cmd, logger)
 	if err != nil {
 		return err

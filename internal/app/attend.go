@@ -76,6 +76,10 @@ func (a *App) startScheduled(ctx context.Context, night activities.Night) (activ
 	// Trouble with the token or the register is left to the run, which pauses and can be retried.
 	if stop := (*engine.Stop)(nil); errors.As(err, &stop) && stop.Kind == engine.Failure {
 		id, err := l.FailRun(ctx, night.Period, BySchedule, stop.Code, stop.Message)
+		if err == nil {
+			// It has no workflow, so no activity will say so.
+			a.logger.Error("run stopped", "run", id, "state", record.RunFailed, "code", stop.Code)
+		}
 		return activities.Started{Run: id, Code: stop.Code}, err
 	}
 	id, err := a.launch(ctx, record.Request{Period: night.Period}, BySchedule)

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"strings"
 )
 
 // Check is the result of testing the settings and all that they name.
@@ -34,7 +35,8 @@ const (
 func (c *Check) Add(name, detail string, err error) {
 	test := Test{name, Passed, detail}
 	if err != nil {
-		test.Result, test.Message = Failed, err.Error()
+		// The database driver gives a line for each address that it tried.
+		test.Result, test.Message = Failed, strings.Join(strings.Fields(err.Error()), " ")
 	}
 	c.Tests = append(c.Tests, test)
 }

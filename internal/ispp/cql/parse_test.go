@@ -114,21 +114,21 @@ func TestAQueryAtTheLimitsIsAccepted(t *testing.T) {
 
 func TestMasks(t *testing.T) {
 	type reading struct {
-		text, like, stem   string
+		text, stem         string
 		masked, everything bool
 		words              int
 	}
 	for term, want := range map[cql.Term]reading{
-		`day care`: {text: "day care", like: "day care", words: 2},
-		`*`:        {text: "*", like: "%", masked: true, everything: true, words: 1},
-		`nurs*`:    {text: "nurs*", like: "nurs%", stem: "nurs", masked: true, words: 1},
-		`nurs\*`:   {text: "nurs*", like: "nurs*", words: 1},
-		`a\\*`:     {text: `a\*`, like: `a\\%`, stem: `a\`, masked: true, words: 1},
-		`^n?r*`:    {text: "^n?r*", like: "n_r%", masked: true, words: 1},
-		`5%_\"`:    {text: `5%_"`, like: `5\%\_"`, words: 1},
+		`day care`: {text: "day care", words: 2},
+		`*`:        {text: "*", masked: true, everything: true, words: 1},
+		`nurs*`:    {text: "nurs*", stem: "nurs", masked: true, words: 1},
+		`nurs\*`:   {text: "nurs*", words: 1},
+		`a\\*`:     {text: `a\*`, stem: `a\`, masked: true, words: 1},
+		`^n?r*`:    {text: "^n?r*", masked: true, words: 1},
+		`5%_\"`:    {text: `5%_"`, words: 1},
 	} {
 		stem, _ := term.Stem()
-		if got := (reading{term.Text(), term.Like(), stem, term.Masked(), term.Everything(), len(term.Words())}); got != want {
+		if got := (reading{term.Text(), stem, term.Masked(), term.Everything(), len(term.Words())}); got != want {
 			t.Errorf("%s: got %+v, want %+v", term, got, want)
 		}
 	}

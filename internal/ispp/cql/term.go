@@ -67,23 +67,3 @@ func (t Term) Stem() (text string, ok bool) {
 	}
 	return Term(rest).Text(), true
 }
-
-// Like returns a pattern for SQL's LIKE, with backslash as its escape. That
-// matches a whole value, so anchors are dropped.
-func (t Term) Like() string {
-	var b strings.Builder
-	for r, mask := range t.characters() {
-		switch {
-		case mask && r == '*':
-			b.WriteByte('%')
-		case mask && r == '?':
-			b.WriteByte('_')
-		case mask:
-		case r == '%' || r == '_' || r == '\\':
-			b.WriteString(`\` + string(r))
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
