@@ -37,6 +37,7 @@ linters:
             - "!**/worker/**"
             - "!**/starter/**"
             - "!**/internal/embedded/**"
+            - "!**/bench/**"
           deny:
             - pkg: go.temporal.io
               desc: only workflows, activities, worker, starter and internal/embedded know of Temporal

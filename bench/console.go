@@ -44,7 +44,8 @@ func (b *bench) newOfficer(n int) *officer {
 }
 
 func (o *officer) open(method, address string) (body string, landed *url.URL) {
-	response := get(o.client.Do(get(http.NewRequestWithContext(o.ctx, method, address, nil))))
+	response, err := o.client.Do(get(http.NewRequestWithContext(o.ctx, method, address, nil)))
+	must(err)
 	defer response.Body.Close()
 	check(response.StatusCode == http.StatusOK, "%s gives %s", response.Request.URL.Path, response.Status)
 	return string(get(io.ReadAll(response.Body))), response.Request.URL

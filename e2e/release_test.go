@@ -94,7 +94,7 @@ func freshClone(t *testing.T) string {
 }
 
 // runIn runs a program that must succeed, with the build cache of whoever runs the tests.
-func runIn(t *testing.T, dir, program string, args ...string) string {
+func runIn(t *testing.T, dir, program string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
@@ -102,7 +102,6 @@ func runIn(t *testing.T, dir, program string, args ...string) string {
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, output)
 	}
-	return string(output)
 }
 
 // A newcomer is an ordinary user with an empty home, and nothing in their environment.

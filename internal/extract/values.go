@@ -51,9 +51,10 @@ func Normalise(text string, kind Kind) (string, error) {
 // readCell returns a cell's value in its one spelling. A value with a fault is returned as
 // written, for reports to show, unless it is not safe to store.
 func readCell(cell string, kind Kind, doubt doubt) (string, *fault) {
-	if kind == Name {
+	switch kind {
+	case Name:
 		cell = singleSpaced(cell)
-	} else if kind == Prose {
+	case Prose:
 		cell = lineBreaks.Replace(cell)
 	}
 	if cell == "" {

@@ -90,7 +90,9 @@ func TestConsentGivenWithNoAnswerAndThenWithdrawn(t *testing.T) {
 		rw.WriteHeader(http.StatusBadGateway)
 	})
 	c.has(robin, acorns)
-	c.run()
+	if _, stop := c.run(); stop == nil {
+		t.Fatal("a run that got no answers did not stop")
+	}
 	c.holds("B", map[string]bool{robinsStreet: true})
 
 	c.w.fault.Store(nil)
