@@ -12,10 +12,11 @@ import (
 type Window struct{ Offset, Limit int }
 
 // outstanding is the changes that runs have yet to make, or could not, with their subjects' standings.
-// A proposal that another run carried out is done. OFFSET 0 keeps each subquery a look-up by key.
+// A proposal that another run carried out is done. OFFSET 0 keeps a subquery a look-up by key, and so does
+// min: with EXISTS, PostgreSQL reads every standing for each run once most standings are of one run.
 const outstanding = `speakers AS MATERIALIZED (
 	SELECT id, unconfirmed FROM lodge.runs r
-	WHERE scope_id = $1 AND EXISTS (SELECT FROM lodge.standings WHERE scope_id = $1 AND run_id = r.id OFFSET 0)
+	WHERE scope_id = $1 AND id = (SELECT min(run_id) FROM lodge.standings WHERE scope_id = $1 AND run_id >= r.id)
 ), outstanding AS (
 	SELECT st.period, st.sid, st.previewed, st.held, c.seq, c.entity, c.key, c.state, c.fingerprint, c.code, c.message, c.problems
 	FROM (
