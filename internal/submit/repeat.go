@@ -3,6 +3,8 @@ package submit
 import (
 	"context"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 )
@@ -15,12 +17,19 @@ func (s *Sender) noteAttempt(t *task, write *record.Write, outcome Outcome) Outc
 	if !s.Repeatable || !stored && outcome.Result != Unknown {
 		return outcome
 	}
-	t.step.Attempt = &ledger.Attempt{Digest: record.Fingerprint(string(write.Body)), Stored: stored, Again: outcome.Again, MayLandFor: s.Settle}
+	t.step.Attempt = &ledger.Attempt{Digest: digest(write), Stored: stored, Again: outcome.Again, MayLandFor: s.Settle}
 	if !stored && outcome.Throttled == nil {
 		// An outage is not held against the record, but this is.
 		outcome.Result = Absent
 	}
 	return outcome
+}
+
+// digest is the same for a write as built and as read from the ledger, which spells JSON's escapes its own way.
+func digest(write *record.Write) string {
+	body := jsontext.Value(write.Body).Clone()
+	_ = body.Format() // one that is not JSON could not have been claimed
+	return record.Fingerprint(string(body))
 }
 
 // release frees the repeatable writes of a worker that has died, once their claims have run out.
