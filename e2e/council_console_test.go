@@ -14,7 +14,7 @@ func TestACouncilOfficerInABrowser(t *testing.T) {
 		shared = "A,Acorns Nursery,CCN,1 Oak Road,Marchford,QA1 1AA,01632 960001,yes,2024-09-01\n"
 		robin  = "B,Robin Example,CMR,7 Quarry Close,Southmere,QB2 3DD,07700 900300,yes,2024-09-01\n"
 		club   = "C,Beech Club <b>,CCN,9 Beech Way,Eastby,QC1 1AA,ask us,yes,2024-09-01\n"
-		leaver = "D,Dormouse Playgroup,CCN,3 Mill Lane,Eastby,QC2 1AA,,yes,2024-09-01\n"
+		leaver = "D4,Dormouse Playgroup,CCN,3 Mill Lane,Eastby,QC2 1AA,,yes,2024-09-01\n"
 	)
 	o := newHelpdesk(t)
 	_, c := o.serveAggregator()
@@ -75,7 +75,7 @@ func TestACouncilOfficerInABrowser(t *testing.T) {
 	b.Follow("Records to remove")
 	b.Follow("Make the report")
 	sees("removals", "The aggregator still has 1 record", "Dormouse Playgroup")
-	b.Follow("D")
+	b.Follow("D4")
 	b.Press("Has it been removed")
 	b.Follow("Unlink")
 	b.Await("off the list of removals")

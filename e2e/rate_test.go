@@ -36,8 +36,8 @@ func TestTwoWorkersUseTheWholeRateLimitAndNoMore(t *testing.T) {
 		spent[request.Time.Truncate(time.Minute)]++
 	}
 	// The run had only part of the minutes in which it began and finished sending.
-	began := requests[slices.IndexFunc(requests, isWriteRequest)].Time.Truncate(time.Minute)
-	finished := requests[len(requests)-1].Time.Truncate(time.Minute)
+	writes := slices.DeleteFunc(requests, func(r sandbox.Request) bool { return !isWriteRequest(r) })
+	began, finished := writes[0].Time.Truncate(time.Minute), writes[len(writes)-1].Time.Truncate(time.Minute)
 	full := 0
 	for minute := began.Add(time.Minute); minute.Before(finished); minute = minute.Add(time.Minute) {
 		if full++; spent[minute] < limit*97/100 {

@@ -65,7 +65,7 @@ func (p *page) event(e *Event, before record.Values) {
 		p.line(4, p.paint(plain, e.Message))
 	}
 	if isFirst && e.Type == EventSubmitted {
-		p.line(4, "The register's ID is", p.paint(plain, e.RemoteID))
+		p.line(4, "Its ID there is", p.paint(plain, e.RemoteID))
 	}
 	// The reply is news only where it is not what was sent.
 	reply := e.Reply.Clone()
@@ -75,7 +75,7 @@ func (p *page) event(e *Event, before record.Values) {
 			slices.ContainsFunc(e.Fields, func(f record.FieldChange) bool { return f.Field == field })
 		return !p.Everything && (!touched || e.Submitted[field] == value)
 	})
-	p.values(4, "The register shows", reply)
+	p.values(4, "The reply shows", reply)
 	p.line(0)
 }
 
