@@ -1,5 +1,5 @@
 # Lodge alone. It has no PostgreSQL, so set database.url and temporal.address.
-FROM golang:1.26.8 AS build
+FROM golang:1.27.5 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

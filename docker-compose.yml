@@ -94,7 +94,7 @@ services:
 
   # Creates or upgrades Temporal's tables. Safe to repeat.
   temporal-schema:
-    image: temporalio/admin-tools:1.32.0
+    image: temporalio/admin-tools:1.32.4
     depends_on:
       postgres: {condition: service_healthy}
     environment:
@@ -114,7 +114,7 @@ services:
         prepare temporal_visibility visibility
 
   temporal:
-    image: temporalio/server:1.32.0
+    image: temporalio/server:1.32.4
     restart: unless-stopped
     depends_on:
       temporal-schema: {condition: service_completed_successfully}
@@ -138,7 +138,7 @@ services:
 
   # Creates the namespace and Lodge's search attributes. Safe to repeat.
   temporal-namespace:
-    image: temporalio/admin-tools:1.32.0
+    image: temporalio/admin-tools:1.32.4
     restart: on-failure:10
     depends_on:
       temporal: {condition: service_healthy}
@@ -159,7 +159,7 @@ services:
         done
 
   temporal-ui:
-    image: temporalio/ui:2.55.0
+    image: temporalio/ui:2.59.0
     restart: unless-stopped
     depends_on:
       temporal-namespace: {condition: service_completed_successfully}

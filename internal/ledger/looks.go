@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/lodge/lodge/internal/record"

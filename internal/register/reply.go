@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/record"

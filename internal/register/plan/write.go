@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/fields"
