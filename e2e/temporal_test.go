@@ -72,7 +72,7 @@ func (o *operator) resetToStart(run string) {
 }
 
 // signalFromUI makes the requests that the UI's "Send a Signal" form makes with its input left
-// empty, which it sends as null payloads (ui-server v2.55.0).
+// empty, which it sends as null payloads (as of ui-server v2.55.0).
 func (o *operator) signalFromUI(run, name string) {
 	s := o.site
 	s.t.Helper()

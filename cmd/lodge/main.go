@@ -104,8 +104,7 @@ func markBeginning(cmd *cobra.Command, began *bool) {
 // explain prints an error as one sentence, and returns its exit status.
 func explain(cmd *cobra.Command, err error) exitStatus {
 	status, code, message := exitFailed, record.Code("error"), err.Error()
-	var stop *engine.Stop
-	if errors.As(err, &stop) {
+	if stop, ok := errors.AsType[*engine.Stop](err); ok {
 		code = stop.Code
 	}
 	switch {

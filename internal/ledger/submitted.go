@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -30,8 +31,8 @@ func (l *Ledger) Submitted(ctx context.Context, sids []string, through int64) (m
 		FROM lodge.submitted WHERE scope_id = $1 AND id <= $2 `+filter+`
 		ORDER BY sid DESC, entity DESC, key DESC, effective_date DESC, effective_seq DESC`, args...)
 	submitted := map[string]record.Submitted{}
-	for i := len(versions) - 1; i >= 0; i-- {
-		submitted[versions[i].SID] = append(submitted[versions[i].SID], versions[i])
+	for _, version := range slices.Backward(versions) {
+		submitted[version.SID] = append(submitted[version.SID], version)
 	}
 	return submitted, wrap("load submitted data", err)
 }

@@ -66,8 +66,7 @@ func connect(ctx context.Context, url, setUp string) (*connection, error) {
 
 // rootCause picks the last attempt out of pgx's report, which has a line for each address and TLS mode.
 func rootCause(err error) error {
-	var refusal *pgconn.PgError
-	if errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return refusal
 	}
 	var attempts interface{ Unwrap() []error }

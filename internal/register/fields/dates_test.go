@@ -45,7 +45,7 @@ func TestDateCellsBesideMonthFirstTextMayBeSwapped(t *testing.T) {
 		}
 		for i, line := range strings.Fields(text(rows...)) {
 			var row []any
-			for _, cell := range strings.Split(line, ",") {
+			for cell := range strings.SplitSeq(line, ",") {
 				if row = append(row, cell); cell == "2000-12-10" {
 					row[len(row)-1] = born[i-1]
 				}

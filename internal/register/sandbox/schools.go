@@ -24,7 +24,7 @@ func BuiltinSchools() []School {
 		{"Bristol", "BS3"}, {"Derby", "DE1"}, {"Exeter", "EX4"}, {"Leeds", "LS6"}, {"Norwich", "NR2"}, {"Preston", "PR1"},
 	}
 	var schools []School
-	for _, tree := range strings.Fields("Alder Birch Cedar Elm Hawthorn Hazel Holly Larch Maple Oak Rowan Willow") {
+	for tree := range strings.FieldsSeq("Alder Birch Cedar Elm Hawthorn Hazel Holly Larch Maple Oak Rowan Willow") {
 		for _, kind := range []string{"Primary School", "Junior School", "High School", "Academy"} {
 			n := len(schools)
 			town := towns[n%len(towns)]

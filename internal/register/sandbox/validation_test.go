@@ -47,7 +47,7 @@ func checkValidation(t *testing.T, cases map[string]validationCase) {
 func TestRequiredFields(t *testing.T) {
 	t.Parallel()
 	cases := map[string]validationCase{}
-	for _, field := range strings.Fields(`first_names last_name date_of_birth sex email hesa_id training_route itt_aim
+	for field := range strings.FieldsSeq(`first_names last_name date_of_birth sex email hesa_id training_route itt_aim
 		course_subject_1 course_age_range study_mode course_year itt_start_date itt_end_date fund_code funding_method`) {
 		for name, blank := range map[string]any{"omitted": omit, "null": nil, "empty": "", "spaces": "  "} {
 			errors := []string{field + " can't be blank"}

@@ -50,7 +50,7 @@ func (s *site) publicReplies(id string) map[string]string {
 	get("terminology", "/terminology/vocabs/11/topterms")
 
 	for i, guess := range homes {
-		for _, word := range strings.Fields(guess.street + " " + guess.postcode[3:] + " " + strings.ReplaceAll(guess.postcode, " ", "")) {
+		for word := range strings.FieldsSeq(guess.street + " " + guess.postcode[3:] + " " + strings.ReplaceAll(guess.postcode, " ", "")) {
 			search("word search", word+" or "+word[:2]+"*")
 			replies["the finder"] += strings.ReplaceAll(s.Get("/", "what", word).Body, word, "")
 		}
