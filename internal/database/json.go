@@ -3,6 +3,7 @@ package database
 import (
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+
 	"github.com/jackc/pgx/v5/pgtype"
 )
 

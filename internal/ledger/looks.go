@@ -2,13 +2,13 @@ package ledger
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"encoding/json/v2"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/lodge/lodge/internal/record"

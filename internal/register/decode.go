@@ -1,13 +1,12 @@
 package register
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
-
-	"encoding/json/v2"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/fields"

@@ -3,13 +3,12 @@ package register
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/lodge/lodge/internal/engine"
 	"github.com/lodge/lodge/internal/record"

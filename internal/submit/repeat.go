@@ -3,8 +3,6 @@ package submit
 import (
 	"context"
 
-	"encoding/json/jsontext"
-
 	"github.com/lodge/lodge/internal/ledger"
 	"github.com/lodge/lodge/internal/record"
 )
@@ -27,7 +25,7 @@ func (s *Sender) noteAttempt(t *task, write *record.Write, outcome Outcome) Outc
 
 // digest is the same for a write as built and as read from the ledger, which spells JSON's escapes its own way.
 func digest(write *record.Write) string {
-	body := jsontext.Value(write.Body).Clone()
+	body := write.Body.Clone()
 	_ = body.Format() // one that is not JSON could not have been claimed
 	return record.Fingerprint(string(body))
 }

@@ -40,7 +40,9 @@ func (a *Aggregator) Upload(ctx context.Context, u Upload) (Receipt, error) {
 		ID: a.store.RecordID(owner.Name, u.Document.Identifier()), Source: owner.Name, Kind: u.Document.Kind(),
 		Authoritative: u.Authoritative, Checksum: u.Document.Checksum(),
 	}, &summary)
-	c.Document = store.Compress(u.Document.XML())
+	if c.Document, err = store.Compress(u.Document.XML()); err != nil {
+		return Receipt{}, err
+	}
 	if c.Summary, err = store.Summarise(&summary); err != nil {
 		return Receipt{}, err
 	}

@@ -1,9 +1,8 @@
 package plan
 
 import (
-	"slices"
-
 	"encoding/json/v2"
+	"slices"
 
 	"github.com/lodge/lodge/internal/record"
 	"github.com/lodge/lodge/internal/register/fields"

@@ -99,8 +99,8 @@ var apiRoutes = map[string]handler{
 	"PUT trainees/*/degrees/*":    found(unlocked(degreeKind.found(updateDegree))),
 	"DELETE trainees/*/degrees/*": found(unlocked(degreeKind.found(degreeKind.destroy))),
 
-	"POST trainees/*/defer":                     withData(isDeferralKey, found(deferTrainee)),
-	routeWithdraw:                               found(withdrawTrainee),
+	"POST trainees/*/defer": withData(isDeferralKey, found(deferTrainee)),
+	routeWithdraw:           found(withdrawTrainee),
 	"POST trainees/*/update-qts-or-eyts-status": withData(isAwardKey, found(recommendTrainee)),
 	"POST trainees/*/recommend-for-qts":         withData(isAwardKey, found(recommendTrainee)),
 }

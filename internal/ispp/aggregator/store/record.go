@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/fxamacker/cbor/v2"
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/lodge/lodge/internal/database"
 	"github.com/lodge/lodge/internal/ispp"
@@ -85,11 +85,14 @@ func (s Summary) Decode() (summary ispp.Summary, err error) {
 type Document []byte
 
 // Compress prepares XML for storing.
-func Compress(xml []byte) Document { return s2.Encode(nil, xml) }
+func Compress(xml []byte) (Document, error) {
+	document, err := minlz.Encode(nil, xml, minlz.LevelFastest)
+	return document, wrap("compress a document", err)
+}
 
 // XML returns it whole, with any withheld address.
 func (d Document) XML() ([]byte, error) {
-	xml, err := s2.Decode(nil, d)
+	xml, err := minlz.Decode(nil, d)
 	return xml, wrap("decompress a stored document", err)
 }
 

@@ -48,7 +48,7 @@ CREATE TABLE ispp.records (
     distinct_from  text[] NOT NULL,
     -- The public summary, as CBOR. It never holds a withheld address.
     summary        bytea NOT NULL,
-    -- The upload as canonical XML, address and all, compressed with S2.
+    -- The upload as canonical XML, address and all, compressed with MinLZ.
     document       bytea NOT NULL
 -- Compressing a row again, or moving it out of line, would cost more than the rest of an insert.
 ) WITH (toast_tuple_target = 8160);
