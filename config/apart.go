@@ -42,11 +42,24 @@ func (c *Config) checkApartFrom(other *Config) error {
 			return fmt.Errorf("%s would apply to both %s and %s: unset it, and put it in the settings of the one that it is for", name, other.Institution, c.Institution)
 		}
 	}
-	// Two files in one folder come to this by default.
-	if c.hasRegister() && other.hasRegister() && sameFile(c.Register.TokenFile, other.Register.TokenFile) && c.Register.URL == other.Register.URL {
+	if !c.hasRegister() || !other.hasRegister() || c.Register.URL != other.Register.URL {
+		return nil
+	}
+	// Two files in one folder come to these by default.
+	if sameFile(c.Register.TokenFile, other.Register.TokenFile) {
 		return fmt.Errorf("%s both take their token from %s, so Register would take them for one provider: give each its own register.token_file", files, c.Register.TokenFile)
 	}
+	if c.Register.Source.hasTraineesOf(&other.Register.Source) {
+		return fmt.Errorf("%s read the same trainees, so each would be sent under two providers: give each its own register.source.trainees", files)
+	}
 	return nil
+}
+
+func (s *Source) hasTraineesOf(other *Source) bool {
+	if s.Trainees.Query != "" {
+		return s.Trainees.Query == other.Trainees.Query && s.URL == other.URL
+	}
+	return sameFile(s.Trainees.File, other.Trainees.File) && s.Trainees.Sheet == other.Trainees.Sheet
 }
 
 // sameFile sees through links. Neither file need exist yet.

@@ -55,7 +55,17 @@ func TestOneProcessKeepsInstitutionsApart(t *testing.T) {
 	wantRefusal(t, config.CheckApart([]*config.Config{north, north}), "are both for example-university")
 	wantRefusal(t, config.CheckApart([]*config.Config{north, mustLoad(t, save(t, "south.yaml", renamed))}), "its own register.token_file")
 
-	both := []*config.Config{north, mustLoad(t, save(t, "south.yaml", renamed+"  token_file: south.token\n"))}
+	renamed += "  token_file: south.token\n"
+	wantRefusal(t, config.CheckApart([]*config.Config{north, mustLoad(t, save(t, "south.yaml", renamed))}), "read the same trainees")
+	querying := func(name, settings, user string) *config.Config {
+		return mustLoad(t, save(t, name, strings.Replace(settings, "{file: trainees.csv}", "{query: select 1}\n    url: postgres://"+user+"@localhost/records", 1)))
+	}
+	wantRefusal(t, config.CheckApart([]*config.Config{querying("n.yaml", minimal, "all"), querying("s.yaml", renamed, "all")}), "read the same trainees")
+	if err := config.CheckApart([]*config.Config{querying("n.yaml", minimal, "north"), querying("s.yaml", renamed, "south")}); err != nil {
+		t.Error(err)
+	}
+
+	both := []*config.Config{north, mustLoad(t, save(t, "south.yaml", strings.Replace(renamed, "trainees.csv", "south.csv", 1)))}
 	t.Setenv("LODGE_REGISTER_RATE_LIMIT", "50")
 	if err := config.CheckApart(both); err != nil {
 		t.Fatal(err)

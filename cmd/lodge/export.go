@@ -63,7 +63,7 @@ Excel: in CSV, a cell that Excel would alter has a leading apostrophe.`,
 	}
 	addPeriodFlag(cmd, &period)
 	cmd.Flags().BoolVar(&trns, "trns", false, "write only one row for each trainee in Register, with their ID, TRN and state")
-	cmd.Flags().BoolVar(&offline, "offline", false, "do not read Register, so show no matches, drift or conflicts")
+	cmd.Flags().BoolVar(&offline, "offline", false, offlineUsage)
 	cmd.Flags().BoolVar(&file.force, "force", false, "replace FILE if it exists")
 	return cmd
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/lodge/lodge/internal/record"
 )
 
+const offlineUsage = "use only the source and what was submitted, so show no matches, drift or conflicts"
+
 func newPlanCommand() *cobra.Command {
 	var request record.Request
 	var offline bool
@@ -31,7 +33,7 @@ func newPlanCommand() *cobra.Command {
 		}),
 	}
 	addRequestFlags(cmd, &request)
-	cmd.Flags().BoolVar(&offline, "offline", false, "do not read Register, so show no matches, drift or conflicts")
+	cmd.Flags().BoolVar(&offline, "offline", false, offlineUsage)
 	addOutputFlags(cmd, &out)
 	return cmd
 }

@@ -101,7 +101,7 @@ func awaitSuccessor(t testing.TB, dataDir string, before State) (after State) {
 	t.Helper()
 	testenv.Eventually(t, "a new host to serve what the old one did", func() bool {
 		var err error
-		after, err = ReadState(dataDir)
+		after, err = stateIn(dataDir)
 		return err == nil && after.HostPID != before.HostPID && len(after.Namespaces) == len(before.Namespaces)
 	})
 	return after

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -26,7 +28,7 @@ import (
 const commandVariable = "LODGE_TEST_JOIN"
 
 func TestMain(m *testing.M) {
-	HostIfAsked()
+	hostIfAsked()
 	if dataDir := os.Getenv(commandVariable); dataDir != "" {
 		if _, err := Join(context.Background(), Options{DataDir: dataDir}); err != nil {
 			fmt.Println(err)
@@ -63,7 +65,7 @@ func stop(t testing.TB, dataDir string) {
 
 func stateOf(t testing.TB, dataDir string) State {
 	t.Helper()
-	state, err := ReadState(dataDir)
+	state, err := stateIn(dataDir)
 	must(t, err)
 	return state
 }
@@ -176,4 +178,33 @@ func runJob(t testing.TB, stack *Stack) {
 	temporal, finish := startWorker(t, stack)
 	defer finish()
 	wantFinished(t, startJob(t, temporal, job{Activities: 1}), 1)
+}
+
+// hostIfAsked lets the test binary be its own host. It returns only if it was not started as one.
+func hostIfAsked() {
+	if len(os.Args) < 2 {
+		return
+	}
+	dataDir, ok := strings.CutPrefix(os.Args[1], "--"+HostFlag+"=")
+	if !ok {
+		return
+	}
+	if err := Host(context.Background(), dataDir); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// stateIn describes the stack running in dataDir, or returns ErrNotRunning.
+func stateIn(dataDir string) (State, error) {
+	dir, err := openDirectory(dataDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return State{}, ErrNotRunning
+	}
+	if err != nil {
+		return State{}, err
+	}
+	defer dir.Close()
+	return dir.readState()
 }

@@ -60,7 +60,7 @@ func startCommand(t *testing.T, dataDir string, adjust ...func(*exec.Cmd)) comma
 func awaitStopped(t *testing.T, dataDir string, was State) {
 	t.Helper()
 	testenv.Eventually(t, "the stack to stop", func() bool {
-		_, err := ReadState(dataDir)
+		_, err := stateIn(dataDir)
 		return errors.Is(err, ErrNotRunning) && loopback.IsFree(was.PostgresPort) && !isAlive(was.HostPID)
 	})
 }

@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,7 @@ import (
 
 // HostFlag names the flag by which the host is told its data_dir. The host is
 // this same executable, run as `--host-dir=DIR stack host`. The flag comes
-// first so that a test binary which has forgotten HostIfAsked refuses it,
+// first so that a test binary which cannot be a host refuses it,
 // and does not run its tests again.
 const HostFlag = "host-dir"
 
@@ -111,21 +110,4 @@ func withholdDescriptors() {
 			syscall.CloseOnExec(fd)
 		}
 	}
-}
-
-// HostIfAsked lets a test binary that calls Join be its own host. Call it first
-// in TestMain: it returns only if the process was not started as a host.
-func HostIfAsked() {
-	if len(os.Args) < 2 {
-		return
-	}
-	dataDir, ok := strings.CutPrefix(os.Args[1], "--"+HostFlag+"=")
-	if !ok {
-		return
-	}
-	if err := Host(context.Background(), dataDir); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	os.Exit(0)
 }

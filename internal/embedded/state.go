@@ -26,20 +26,7 @@ type State struct {
 	Namespaces []string `json:"namespaces"`
 }
 
-// ReadState describes the stack running in dataDir, or returns ErrNotRunning.
-// It never returns what a dead host left behind.
-func ReadState(dataDir string) (State, error) {
-	dir, err := openDirectory(dataDir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return State{}, ErrNotRunning
-	}
-	if err != nil {
-		return State{}, err
-	}
-	defer dir.Close()
-	return dir.readState()
-}
-
+// readState never returns what a dead host left behind.
 func (d directory) readState() (State, error) {
 	file, err := d.Open(stateFile)
 	if errors.Is(err, fs.ErrNotExist) {
