@@ -11,16 +11,22 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/lodge/lodge/internal/record"
+	"github.com/lodge/lodge/internal/register/sample"
 )
 
 // A page is named for the table, since its path varies.
 type page struct{ name, path string }
 
-// console times each page of `lodge serve` in four states of the ledger, and reports its worst.
+// console times each page of `lodge serve` in three states of a year's ledger, and reports its worst.
+// It reports apart the slowest page once a broken export has given everyone an error and a proposal.
 func console(b *bench) {
 	g := b.newGrowth(2_000, 20_000)
 	for i, n := range g.sizes {
-		b.newOfficer(n).year(func(p page, p95 time.Duration) { g.note("Console, "+p.name+", p95", i, result{took: p95}) })
+		o := b.newOfficer(n)
+		o.year(func(p page, p95 time.Duration) { g.note("Console, "+p.name+", p95", i, result{took: p95}) })
+		o.breakExport(func(_ page, p95 time.Duration) {
+			g.note("Console, slowest page after a broken export, p95", i, result{took: p95})
+		})
 		b.cleanUp()
 	}
 	g.report()
@@ -62,41 +68,48 @@ func (o *officer) press(action, shown string) {
 	}
 }
 
-// year takes the ledger from a first preview to a broken export, timing the pages on the way.
-func (o *officer) year(note func(page, time.Duration)) {
-	visit := func(pages ...page) {
-		get(o.db.Exec(o.ctx, `VACUUM ANALYZE`)) // as autovacuum does within a minute of a run
-		for _, p := range pages {
-			took := make([]time.Duration, o.sizes(40)[0])
-			for i := range took {
-				began := time.Now()
-				o.open(http.MethodGet, o.base+p.path)
-				took[i] = time.Since(began)
-			}
-			note(p, percentile95(took))
-		}
-	}
-	run := func() string { return o.run("run", "--json").report().Run }
-	n := len(o.source)
-	someone := o.source[n/2]
-	everyday := func(run string) []page {
-		return []page{
-			{"overview", "/"}, {"runs", "/runs"}, {"a run", "/runs/" + run}, {"review", "/review"}, {"problems", "/problems"},
-			{"one cause", "/cause?kind=error&entity=student&field=email&code=invalid_email"},
-			{"trainees", "/find"}, {"trainees", "/find?condition=in_step"},
-			{"search", "/find?q=" + url.QueryEscape(string([]rune(someone.Values["first_names"])[:1]))}, {"search", "/find?q=" + someone.SID},
-			{"a trainee", "/record?sid=" + someone.SID},
-		}
-	}
+// A timing is told of each page's 95th percentile.
+type timing func(page, time.Duration)
 
+func (o *officer) visit(note timing, pages ...page) {
+	get(o.db.Exec(o.ctx, `VACUUM ANALYZE`)) // as autovacuum does within a minute of a run
+	for _, p := range pages {
+		took := make([]time.Duration, o.sizes(40)[0])
+		for i := range took {
+			began := time.Now()
+			o.open(http.MethodGet, o.base+p.path)
+			took[i] = time.Since(began)
+		}
+		note(p, percentile95(took))
+	}
+}
+
+func (o *officer) newRun() string { return o.run("run", "--json").report().Run }
+
+func (o *officer) someone() *sample.Trainee { return &o.source[len(o.source)/2] }
+
+func (o *officer) everyday(run string) []page {
+	someone := o.someone()
+	return []page{
+		{"overview", "/"}, {"runs", "/runs"}, {"a run", "/runs/" + run}, {"review", "/review"}, {"problems", "/problems"},
+		{"one cause", "/cause?kind=error&entity=student&field=email&code=invalid_email"},
+		{"trainees", "/find"}, {"trainees", "/find?condition=in_step"},
+		{"search", "/find?q=" + url.QueryEscape(string([]rune(someone.Values["first_names"])[:1]))}, {"search", "/find?q=" + someone.SID},
+		{"a trainee", "/record?sid=" + someone.SID},
+	}
+}
+
+// year takes the ledger from a first preview to sign-off, timing the pages on the way.
+func (o *officer) year(note timing) {
+	n := len(o.source)
 	o.press("/plan", "/plan")
-	visit(page{"preview", "/plan"}, page{"overview", "/"}, page{"trainees", "/find"})
-	first := run()
-	visit(everyday(first)...)
+	o.visit(note, page{"preview", "/plan"}, page{"overview", "/"}, page{"trainees", "/find"})
+	first := o.newRun()
+	o.visit(note, o.everyday(first)...)
 
 	nightly := max(n/500, 1)
 	o.amend(nightly)
-	get(o.db.Exec(o.ctx, repeatNight, run(), nightly, n))
+	get(o.db.Exec(o.ctx, repeatNight, o.newRun(), nightly, n))
 	for i := range max(n/200, 1) {
 		o.source[3*i].Values["email"] = "nowhere"
 		o.source[3*i+1].Placements = o.source[3*i+1].Placements[:1]
@@ -105,22 +118,26 @@ func (o *officer) year(note func(page, time.Duration)) {
 		must(o.sandbox.EditTrainee(held.ID, record.Values{"middle_names": "Edited"}))
 	}
 	o.save()
-	last := run()
+	last := o.newRun()
 	o.press("/reports", "/reports/census")
 	o.press("/plan", "/plan")
-	pages := append(everyday(last), page{"a run", "/runs/" + first}, page{"preview", "/plan"},
-		page{"override", "/override?entity=student&field=nationality&sid=" + someone.SID})
+	pages := append(o.everyday(last), page{"a run", "/runs/" + first}, page{"preview", "/plan"},
+		page{"override", "/override?entity=student&field=nationality&sid=" + o.someone().SID})
 	for _, report := range []string{"", "/census", "/census?headcounts=2", "/performance", "/trns", "/website"} {
 		pages = append(pages, page{"sign-off", "/reports" + report})
 	}
-	visit(pages...)
+	o.visit(note, pages...)
+}
 
+func (o *officer) breakExport(note timing) {
 	for i := range o.source {
 		o.source[i].Values["email"], o.source[i].Placements = "nowhere", o.source[i].Placements[:1]
 	}
 	o.save()
-	visit(everyday(run())...)
+	o.visit(note, o.everyday(o.newRun())...)
 }
+
+const copiedColumns = "id, entity, key, kind, part, state, fingerprint, approved, attempts, remote_id, fields, flags, code, message, problems"
 
 // repeatNight copies run $1, with its $2 changes and their versions, to each of the 362 nights
 // before, for others of the $3 trainees each time. Playing them would take half an hour.
@@ -133,8 +150,8 @@ const repeatNight = `
 			'started_at', started_at - n * interval '1 day', 'finished_at', finished_at - n * interval '1 day'))).*
 		FROM lodge.runs r, nights WHERE r.id = $1
 	), changes AS (
-		INSERT INTO lodge.changes OVERRIDING USER VALUE
-		SELECT (jsonb_populate_record(change, jsonb_build_object('run_id', run, 'subject_id', subject_id))).* FROM moved
+		INSERT INTO lodge.changes (run_id, subject_id, ` + copiedColumns + `)
+		SELECT run, moved.subject_id, ` + copiedColumns + ` FROM moved, LATERAL (SELECT (change).*) AS c
 	)
 	INSERT INTO lodge.submitted OVERRIDING USER VALUE
 	SELECT (jsonb_populate_record(v, jsonb_build_object('run_id', run, 'effective_date', effective_date - n))).*

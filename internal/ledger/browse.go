@@ -83,17 +83,18 @@ type Offer struct {
 	Expires time.Time
 }
 
+// offering is the changes c that put the proposal p, as it now stands, in runs that can still act on it.
+const offering = `lodge.changes c
+	WHERE c.id = p.id AND c.run_id = ANY (ARRAY(SELECT id FROM live)) AND c.answerable = p.state AND c.flags IS NOT DISTINCT FROM p.flags`
+
 // offers takes the irreversible kinds as $2.
 const offers = `live AS MATERIALIZED (
 	SELECT id, started_at FROM lodge.runs WHERE scope_id = $1 AND successor IS NULL AND (state IN ` + unfinished + ` OR state = 'completed')
 ), offers AS (
-	SELECT DISTINCT ON (p.id COLLATE "C") p.id, p.period, p.sid COLLATE "C" AS sid, p.expires_at, c.run_id, c.subject_id,
-		CASE WHEN p.state = 'rejected' THEN 'rejected' WHEN p.kind = ANY ($2) THEN 'irreversible' WHEN p.flags <> '{}' THEN 'flagged' ELSE 'routine' END AS tray
-	FROM lodge.changes c JOIN live r ON r.id = c.run_id
-	JOIN lodge.proposals p ON p.id = c.id AND p.scope_id = $1 AND p.open AND p.flags IS NOT DISTINCT FROM c.flags
-	WHERE c.run_id = ANY (ARRAY(SELECT id FROM live)) AND c.fingerprint <> ''
-		AND (p.state = 'rejected' AND c.state = 'rejected' OR p.state = 'proposed' AND c.state = 'proposed' AND p.expires_at > now())
-	ORDER BY p.id COLLATE "C", r.started_at DESC)`
+	SELECT id, period, sid, state, flags, expires_at,
+		CASE WHEN state = 'rejected' THEN 'rejected' WHEN kind = ANY ($2) THEN 'irreversible' WHEN flags <> '{}' THEN 'flagged' ELSE 'routine' END AS tray
+	FROM lodge.proposals p
+	WHERE scope_id = $1 AND open AND (state = 'rejected' OR state = 'proposed' AND expires_at > now()) AND EXISTS (SELECT FROM ` + offering + `))`
 
 // TrayCount is how many proposals of a period are in a tray.
 type TrayCount struct {
@@ -115,7 +116,7 @@ func (l *Ledger) Proposing(ctx context.Context) (byPeriod map[record.Period]int,
 	err = l.pool.QueryRow(ctx, `
 		WITH waiting AS MATERIALIZED (SELECT period, array_agg(id) AS runs FROM lodge.runs WHERE scope_id = $1 AND state IN `+unfinished+` GROUP BY period)
 		SELECT coalesce(json_object_agg(period, (
-			SELECT count(DISTINCT id COLLATE "C") FROM lodge.changes WHERE run_id = ANY (runs) AND fingerprint <> '' AND state = 'proposed')), '{}')
+			SELECT count(DISTINCT id COLLATE "C") FROM lodge.changes WHERE run_id = ANY (runs) AND answerable = 'proposed')), '{}')
 		FROM waiting`, l.id).Scan(&byPeriod)
 	return byPeriod, wrap("count proposals", err)
 }
@@ -133,8 +134,10 @@ func (l *Ledger) OffersNamed(ctx context.Context, ids []string) ([]Offer, error)
 func (l *Ledger) offersWhere(ctx context.Context, condition string, args ...any) ([]Offer, error) {
 	found, err := collect(ctx, l.pool, func(o *Offer) []any { return append(changeFields(&o.Change), &o.Run, &o.Period, &o.Tray, &o.Expires) }, `
 		WITH `+offers+`
-		SELECT `+changeColumns+`, s.run_id, s.period, s.tray, s.expires_at
-		FROM (SELECT * FROM offers WHERE `+condition+`) AS s JOIN lodge.changes c USING (run_id, subject_id, id)
+		SELECT `+changeColumns+`, c.run_id, s.period, s.tray, s.expires_at
+		FROM (SELECT * FROM offers WHERE `+condition+`) AS s, LATERAL (
+			SELECT c.* FROM (SELECT s.*) AS p, `+offering+` ORDER BY (SELECT started_at FROM live WHERE id = c.run_id) DESC LIMIT 1
+		) AS c
 		ORDER BY s.period, s.sid, s.id`, append([]any{l.id, record.IrreversibleKinds}, args...)...)
 	return found, wrap("load proposals", err)
 }

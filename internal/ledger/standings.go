@@ -11,27 +11,42 @@ import (
 // Window is one page of a list.
 type Window struct{ Offset, Limit int }
 
-// outstanding is the changes that runs have yet to make, or could not, with their subjects' standings.
-// A proposal that another run carried out is done. OFFSET 0 keeps a subquery a look-up by key, and so does
-// min: with EXISTS, PostgreSQL reads every standing for each run once most standings are of one run.
-const outstanding = `speakers AS MATERIALIZED (
-	SELECT id, unconfirmed FROM lodge.runs r
-	WHERE scope_id = $1 AND id = (SELECT min(run_id) FROM lodge.standings WHERE scope_id = $1 AND run_id >= r.id)
-), outstanding AS (
-	SELECT st.period, st.sid, st.previewed, st.held, c.seq, c.entity, c.key, c.state, c.fingerprint, c.code, c.message, c.problems
-	FROM (
+// A reach is a way to pair standings, st, with the changes, c, of the runs that speak for them. Both ways give
+// the same pairs. OFFSET 0 keeps a subquery a look-up by key, and so does min: with EXISTS, PostgreSQL reads
+// every standing for each run once most standings are of one run.
+type reach string
+
+const (
+	// bySubject suits a query that names a few subjects.
+	bySubject reach = `lodge.standings st,
+		LATERAL (SELECT * FROM lodge.changes WHERE (run_id, subject_id) = (st.run_id, st.subject_id) OFFSET 0) AS c`
+	// byRun suits a query of them all.
+	byRun reach = `(
+		WITH speakers AS MATERIALIZED (
+			SELECT id, unconfirmed FROM lodge.runs r
+			WHERE scope_id = $1 AND id = (SELECT min(run_id) FROM lodge.standings WHERE scope_id = $1 AND run_id >= r.id))
 		SELECT c.* FROM speakers r, LATERAL (SELECT * FROM lodge.changes WHERE run_id = r.id AND subject_id = ANY (r.unconfirmed) OFFSET 0) AS c
 		UNION ALL SELECT * FROM lodge.changes WHERE run_id = ANY (ARRAY(SELECT id FROM speakers WHERE unconfirmed IS NULL))
-	) AS c JOIN lodge.standings st USING (run_id, subject_id)
-	WHERE st.scope_id = $1 AND c.state NOT IN ('confirmed', 'rejected') AND c.code <> 'sent_by_another_run')`
+	) AS c JOIN lodge.standings st USING (run_id, subject_id)`
+)
+
+// outstanding is the changes that runs have yet to make, or could not. A proposal that another run carried out is done.
+func (r reach) outstanding() string {
+	return `outstanding AS (
+		SELECT st.period, st.sid, st.previewed, st.held, c.seq, c.entity, c.key, c.state, c.fingerprint, c.code, c.message, c.problems
+		FROM ` + string(r) + `
+		WHERE st.scope_id = $1 AND c.state NOT IN ('confirmed', 'rejected') AND c.code <> 'sent_by_another_run')`
+}
 
 // conditions is the subjects that are not in step. After a preview, a run speaks only for its proposals and refusals.
-const conditions = outstanding + `, conditions AS (
-	SELECT period, sid, CASE WHEN bool_or(wrong) THEN 'in_error' ELSE 'waiting' END AS condition FROM (
-		SELECT period, sid, true AS wrong FROM lodge.findings WHERE scope_id = $1 AND kind = 'error'
-		UNION ALL SELECT period, sid, false FROM lodge.standings WHERE scope_id = $1 AND previewed AND waiting
-		UNION ALL SELECT period, sid, state = 'refused' FROM outstanding WHERE state = 'refused' OR fingerprint <> '' OR NOT previewed
-	) AS troubles WHERE sid <> '' GROUP BY period, sid)`
+func (r reach) conditions() string {
+	return r.outstanding() + `, conditions AS (
+		SELECT period, sid, CASE WHEN bool_or(wrong) THEN 'in_error' ELSE 'waiting' END AS condition FROM (
+			SELECT period, sid, true AS wrong FROM lodge.findings WHERE scope_id = $1 AND kind = 'error'
+			UNION ALL SELECT period, sid, false FROM lodge.standings WHERE scope_id = $1 AND previewed AND waiting
+			UNION ALL SELECT period, sid, state = 'refused' FROM outstanding WHERE state = 'refused' OR fingerprint <> '' OR NOT previewed
+		) AS troubles WHERE sid <> '' GROUP BY period, sid)`
+}
 
 // Census counts each period's subjects by their condition.
 func (l *Ledger) Census(ctx context.Context) (map[record.Period]map[record.Condition]int, error) {
@@ -41,7 +56,7 @@ func (l *Ledger) Census(ctx context.Context) (map[record.Period]map[record.Condi
 		n         int
 	}
 	rows, err := collect(ctx, l.pool, func(r *row) []any { return []any{&r.period, &r.condition, &r.n} }, `
-		WITH `+conditions+`
+		WITH `+byRun.conditions()+`
 		SELECT period, 'in_step', count(*) FROM lodge.standings WHERE scope_id = $1 AND sid <> '' GROUP BY period
 		UNION ALL SELECT period, condition, count(*) FROM conditions GROUP BY period, condition`, l.id)
 	census := map[record.Period]map[record.Condition]int{}
@@ -69,7 +84,7 @@ func (l *Ledger) addConditions(ctx context.Context, subjects []Listed) error {
 		sids[i], subjects[i].Condition = subjects[i].SID, record.InStep
 	}
 	troubled, err := collect(ctx, l.pool, func(s *Listed) []any { return []any{&s.SID, &s.Period, &s.Condition} },
-		`WITH `+conditions+` SELECT sid, period, condition FROM conditions WHERE sid = ANY ($2)`, l.id, sids)
+		`WITH `+bySubject.conditions()+` SELECT sid, period, condition FROM conditions WHERE sid = ANY ($2)`, l.id, sids)
 	for _, t := range troubled {
 		if i := slices.Index(sids, t.SID); subjects[i].Period == t.Period {
 			subjects[i].Condition = t.Condition
@@ -107,7 +122,7 @@ func (l *Ledger) Find(ctx context.Context, q Query, window Window) (found []List
 		patterns = append(patterns, "%"+word+"%")
 	}
 	found, err = collect(ctx, l.pool, func(s *Listed) []any { return []any{&s.SID, &s.Name, &s.Period, &s.Left, &s.Facts, &total} }, `
-		WITH `+conditions+`, exact AS (
+		WITH `+byRun.conditions()+`, exact AS (
 			SELECT sid, remote_id FROM lodge.subjects WHERE scope_id = $1 AND $4 <> '' AND $4 !~ '\s'
 				AND (remote_id = $4 OR sid = $4 OR facts @> ANY (ARRAY(SELECT jsonb_build_object(fact, $4::text) FROM unnest($6::text[]) AS fact)))
 		), page AS (

@@ -157,10 +157,13 @@ CREATE TABLE lodge.changes (
     code        text NOT NULL,
     message     text NOT NULL,
     problems    json,
+    -- The state of a proposal that can be answered. An index on state itself would slow every change's update.
+    answerable  text GENERATED ALWAYS AS (CASE WHEN fingerprint <> '' AND state IN ('proposed', 'rejected') THEN state END) STORED,
     PRIMARY KEY (run_id, subject_id, id)
 ) WITH (fillfactor = 50); -- Each row is updated once or twice, which then touches no index.
 CREATE INDEX ON lodge.changes (id) WHERE fingerprint <> '';
 CREATE INDEX ON lodge.changes (run_id) WHERE fingerprint <> '';
+CREATE INDEX ON lodge.changes (run_id, answerable, id) INCLUDE (flags) WHERE answerable IS NOT NULL;
 CREATE INDEX ON lodge.changes (subject_id);
 
 -- A proposal outlives the run that made it for as long as each new plan repeats it.
@@ -168,7 +171,7 @@ CREATE TABLE lodge.proposals (
     id          text PRIMARY KEY,
     scope_id    integer NOT NULL REFERENCES lodge.scopes,
     period      integer NOT NULL,
-    sid         text NOT NULL,
+    sid         text COLLATE "C" NOT NULL,
     entity      text NOT NULL,
     key         text NOT NULL,
     kind        text NOT NULL,
