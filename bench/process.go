@@ -95,6 +95,7 @@ func (f *folder) run(args ...string) result { return f.runProgram(f.lodge, args.
 
 // median repeats a measurement, and returns the middle one by time.
 func (b *bench) median(measure func() result) result {
+	b.awaitQuiet()
 	results := []result{measure()}
 	for !b.tiny && len(results) < 3 {
 		results = append(results, measure())

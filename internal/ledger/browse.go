@@ -20,13 +20,18 @@ func (l *Ledger) RunsIn(ctx context.Context, period *record.Period, window Windo
 const leading = `(c.state <> 'held' OR c.entity = $3 OR c.subject_id NOT IN (
 	SELECT subject_id FROM lodge.changes WHERE run_id = $2 AND entity = $3 AND kind = 'create' AND state <> 'confirmed'))`
 
-// States counts a run's leading changes by state.
+// States counts a run's leading changes by state. Those known to be confirmed are counted without being read.
 func (l *Ledger) States(ctx context.Context, run string) (states map[record.State]int, err error) {
 	err = l.pool.QueryRow(ctx, `
+		WITH run AS MATERIALIZED (SELECT unconfirmed FROM lodge.runs WHERE scope_id = $1 AND id = $2), unconfirmed AS (
+			SELECT state, count(*) AS every, count(*) FILTER (WHERE `+leading+`) AS n FROM (
+				SELECT state, entity, subject_id FROM lodge.changes WHERE run_id = $2 AND subject_id = ANY ((SELECT unconfirmed FROM run)::bigint[])
+				UNION ALL SELECT state, entity, subject_id FROM lodge.changes WHERE run_id = $2 AND (SELECT unconfirmed IS NULL FROM run)
+			) AS c WHERE state <> 'confirmed' GROUP BY state)
 		SELECT coalesce(json_object_agg(state, n), '{}') FROM (
-			SELECT state, count(*) AS n FROM lodge.changes c
-			WHERE run_id = (SELECT id FROM lodge.runs WHERE scope_id = $1 AND id = $2) AND `+leading+` GROUP BY state) AS states`,
-		l.id, run, l.Root).Scan(&states)
+			SELECT state, n FROM unconfirmed
+			UNION ALL SELECT 'confirmed', (SELECT count(*) FROM lodge.changes WHERE run_id = $2) - (SELECT coalesce(sum(every), 0) FROM unconfirmed) FROM run
+		) AS states WHERE n > 0`, l.id, run, l.Root).Scan(&states)
 	return states, wrap("count changes", err)
 }
 

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"maps"
 	"testing"
 	"time"
 
@@ -139,5 +140,22 @@ func TestARejectionStopsAnotherRunsApprovalThatIsStillUnsent(t *testing.T) {
 				t.Errorf("the change is %s, approved %t; want the approval withdrawn", c.State, c.Approved)
 			}
 		})
+	}
+}
+
+func TestARunsStatesAreCountedAlikeBeforeAndAfterItRests(t *testing.T) {
+	f := newFixture(t)
+	held := record.Change{Entity: "placement", SID: "S3", Kind: record.KindCreate, State: record.StateHeld}
+	run := f.plan(creation("S1"), deletion("S2", "p1"), held)
+	f.exec(`UPDATE lodge.changes SET state = 'confirmed' WHERE state = 'ready'`)
+	f.exec(`UPDATE lodge.tasks SET pending = false`)
+	want := map[record.State]int{record.StateConfirmed: 1, record.StateProposed: 1, record.StateHeld: 1}
+	for _, state := range []record.RunState{record.RunRunning, record.RunAwaitingApproval} {
+		got, err := f.States(t.Context(), run.ID)
+		must(t, err)
+		if is := f.reload(run.ID).State; is != state || !maps.Equal(got, want) {
+			t.Errorf("while %s: %v, want %v while %s", is, got, want, state)
+		}
+		f.rest(run)
 	}
 }

@@ -5,11 +5,13 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/lodge/lodge/internal/record"
 )
@@ -100,44 +102,73 @@ func (t *Table) Cell(row Row, columns ...string) string {
 // are one snapshot: queries share a transaction in the database at url, a file is read once however
 // many tables it holds, and one that changes before the last table has been read is an error.
 func Read(ctx context.Context, url string, period record.Period, requests ...Request) ([]*Table, error) {
-	var db *connection
-	defer func() {
-		if db != nil {
-			db.close(ctx)
-		}
-	}()
-
-	tables := make([]*Table, len(requests))
-	files := map[string]*file{}
+	tables, errs := make([]*Table, len(requests)), make([]error, len(requests))
+	bySupply := map[string][]int{} // a file's path, or "" for the database
 	for i, request := range requests {
-		err := ctx.Err()
-		switch {
-		case err != nil:
-			err = fmt.Errorf("read %s: %w", request.Name, err)
-		case request.Spec.File != "":
+		if !request.Spec.IsZero() {
 			path := request.Spec.Path(period)
-			if files[path] == nil {
-				if files[path], err = openFile(path, request.Name); err != nil {
-					return nil, err
-				}
-			}
-			tables[i], err = files[path].table(request)
-		case request.Spec.Query != "":
-			if db == nil {
-				if db, err = connect(ctx, url, beginSnapshot); err != nil {
-					return nil, err
-				}
-			}
-			tables[i], err = db.query(ctx, period, request)
-		}
-		if err != nil {
-			return nil, err
+			bySupply[path] = append(bySupply[path], i)
 		}
 	}
+	files := make([]*file, len(requests))
+	var readers sync.WaitGroup
+	for path, wanted := range bySupply {
+		readers.Go(func() {
+			from := supply{ctx: ctx, url: url, path: path, period: period}
+			defer from.close()
+			for _, i := range wanted {
+				if tables[i], errs[i] = from.table(requests[i]); errs[i] != nil {
+					return
+				}
+				files[i] = from.file
+			}
+		})
+	}
+	readers.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
 	for _, f := range files {
+		if f == nil {
+			continue
+		}
 		if err := f.check(); err != nil {
 			return nil, err
 		}
 	}
 	return tables, nil
+}
+
+// A supply is one file, or else the database. It is opened once, so that its tables are of one moment.
+type supply struct {
+	ctx       context.Context // it lives for one Read
+	url, path string
+	period    record.Period
+	file      *file
+	db        *connection
+}
+
+func (s *supply) table(request Request) (_ *Table, err error) {
+	switch {
+	case s.ctx.Err() != nil:
+		return nil, fmt.Errorf("read %s: %w", request.Name, s.ctx.Err())
+	case s.path != "":
+		if s.file == nil {
+			if s.file, err = openFile(s.path, request.Name); err != nil {
+				return nil, err
+			}
+		}
+		return s.file.table(request)
+	case s.db == nil:
+		if s.db, err = connect(s.ctx, s.url, beginSnapshot); err != nil {
+			return nil, err
+		}
+	}
+	return s.db.query(s.ctx, s.period, request)
+}
+
+func (s *supply) close() {
+	if s.db != nil {
+		s.db.close(s.ctx)
+	}
 }
