@@ -100,6 +100,10 @@ func (b *bench) median(measure func() result) result {
 	for !b.tiny && len(results) < 3 {
 		results = append(results, measure())
 	}
+	return middle(results)
+}
+
+func middle(results []result) result {
 	slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.took, b.took) })
 	return results[len(results)/2]
 }
