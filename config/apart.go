@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -59,7 +60,10 @@ func (s *Source) hasTraineesOf(other *Source) bool {
 	if s.Trainees.Query != "" {
 		return s.Trainees.Query == other.Trainees.Query && s.URL == other.URL
 	}
-	return sameFile(s.Trainees.File, other.Trainees.File) && s.Trainees.Sheet == other.Trainees.Sheet
+	// A sheet that is not named may be any. A name with {period} in it is no file's, so folders are compared too.
+	a, b := s.Trainees, other.Trainees
+	sameName := filepath.Base(a.File) == filepath.Base(b.File) && sameFile(filepath.Dir(a.File), filepath.Dir(b.File))
+	return (sameName || sameFile(a.File, b.File)) && (a.Sheet == "" || b.Sheet == "" || strings.EqualFold(a.Sheet, b.Sheet))
 }
 
 // sameFile sees through links. Neither file need exist yet.

@@ -57,6 +57,8 @@ func TestOneProcessKeepsInstitutionsApart(t *testing.T) {
 
 	renamed += "  token_file: south.token\n"
 	wantRefusal(t, config.CheckApart([]*config.Config{north, mustLoad(t, save(t, "south.yaml", renamed))}), "read the same trainees")
+	onASheet := strings.Replace(renamed, "trainees.csv", "trainees.csv, sheet: trainees", 1)
+	wantRefusal(t, config.CheckApart([]*config.Config{north, mustLoad(t, save(t, "south.yaml", onASheet))}), "read the same trainees")
 	querying := func(name, settings, user string) *config.Config {
 		return mustLoad(t, save(t, name, strings.Replace(settings, "{file: trainees.csv}", "{query: select 1}\n    url: postgres://"+user+"@localhost/records", 1)))
 	}

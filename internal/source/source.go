@@ -102,73 +102,65 @@ func (t *Table) Cell(row Row, columns ...string) string {
 // are one snapshot: queries share a transaction in the database at url, a file is read once however
 // many tables it holds, and one that changes before the last table has been read is an error.
 func Read(ctx context.Context, url string, period record.Period, requests ...Request) ([]*Table, error) {
-	tables, errs := make([]*Table, len(requests)), make([]error, len(requests))
-	bySupply := map[string][]int{} // a file's path, or "" for the database
-	for i, request := range requests {
-		if !request.Spec.IsZero() {
-			path := request.Spec.Path(period)
-			bySupply[path] = append(bySupply[path], i)
-		}
-	}
-	files := make([]*file, len(requests))
-	var readers sync.WaitGroup
-	for path, wanted := range bySupply {
-		readers.Go(func() {
-			from := supply{ctx: ctx, url: url, path: path, period: period}
-			defer from.close()
-			for _, i := range wanted {
-				if tables[i], errs[i] = from.table(requests[i]); errs[i] != nil {
-					return
-				}
-				files[i] = from.file
-			}
-		})
-	}
-	readers.Wait()
-	if err := cmp.Or(errs...); err != nil {
+	tables := make([]*Table, len(requests))
+	// Files come first, so that a fault in one is not kept waiting by a long query.
+	stamps, err := readFiles(ctx, period, requests, tables)
+	if err != nil {
 		return nil, err
 	}
-	for _, f := range files {
-		if f == nil {
+	var db *connection
+	for i, request := range requests {
+		if request.Spec.Query == "" {
 			continue
 		}
-		if err := f.check(); err != nil {
+		if db == nil {
+			if db, err = connect(ctx, url, beginSnapshot); err != nil {
+				return nil, err
+			}
+			defer db.close(ctx)
+		}
+		if tables[i], err = db.query(ctx, period, request); err != nil {
+			return nil, err
+		}
+	}
+	for _, read := range stamps {
+		if err := read.check(); err != nil {
 			return nil, err
 		}
 	}
 	return tables, nil
 }
 
-// A supply is one file, or else the database. It is opened once, so that its tables are of one moment.
-type supply struct {
-	ctx       context.Context // it lives for one Read
-	url, path string
-	period    record.Period
-	file      *file
-	db        *connection
-}
-
-func (s *supply) table(request Request) (_ *Table, err error) {
-	switch {
-	case s.ctx.Err() != nil:
-		return nil, fmt.Errorf("read %s: %w", request.Name, s.ctx.Err())
-	case s.path != "":
-		if s.file == nil {
-			if s.file, err = openFile(s.path, request.Name); err != nil {
-				return nil, err
+// readFiles fills in the tables that come from files, reading the files side by side.
+func readFiles(ctx context.Context, period record.Period, requests []Request, tables []*Table) ([]stamp, error) {
+	byPath := map[string][]int{}
+	for i, request := range requests {
+		if path := request.Spec.Path(period); path != "" {
+			byPath[path] = append(byPath[path], i)
+		}
+	}
+	stamps, errs := make([]stamp, len(requests)), make([]error, len(requests))
+	var readers sync.WaitGroup
+	for path, wanted := range byPath {
+		readers.Go(func() {
+			i := wanted[0]
+			defer func() {
+				// One institution's file must not end a worker that others share.
+				if cause := recover(); cause != nil {
+					errs[i] = fmt.Errorf("%s could not be read (%v): save it again, or as CSV UTF-8", path, cause)
+				}
+			}()
+			f, err := openFile(path, requests[i].Name)
+			for n := 0; err == nil && n < len(wanted); n++ {
+				i = wanted[n]
+				if err = ctx.Err(); err == nil {
+					stamps[i] = f.stamp
+					tables[i], err = f.table(requests[i])
+				}
 			}
-		}
-		return s.file.table(request)
-	case s.db == nil:
-		if s.db, err = connect(s.ctx, s.url, beginSnapshot); err != nil {
-			return nil, err
-		}
+			errs[i] = err
+		})
 	}
-	return s.db.query(s.ctx, s.period, request)
-}
-
-func (s *supply) close() {
-	if s.db != nil {
-		s.db.close(s.ctx)
-	}
+	readers.Wait()
+	return slices.DeleteFunc(stamps, func(s stamp) bool { return s.info == nil }), cmp.Or(errs...)
 }
