@@ -19,7 +19,8 @@ type Change struct {
 	Content string `json:"fingerprint"`
 	// Approved is set once a person has approved that content.
 	Approved bool `json:"approved"`
-	// Attempts counts the writes for it that came to nothing.
+	// Attempts counts the writes for it that had no answer or came to nothing. Only their sender counts
+	// them, as a worker that died may never have sent what it claimed.
 	Attempts int `json:"attempts"`
 }
 
@@ -82,6 +83,22 @@ func queueChanges(batch *pgx.Batch, run string, changes []*Change) {
 		SET (state, attempts, remote_id, fields, code, message, problems) =
 			(excluded.state, excluded.attempts, excluded.remote_id, excluded.fields, excluded.code, excluded.message, excluded.problems)`,
 		run, changes)
+}
+
+// CountAttempts adds one to the Attempts of changes whose writes had no answer. One that is being settled is skipped.
+func (l *Ledger) CountAttempts(ctx context.Context, run string, changes []*Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	subjects, ids := make([]int64, len(changes)), make([]string, len(changes))
+	for i, c := range changes {
+		subjects[i], ids[i] = c.SubjectID, c.ID
+	}
+	_, err := l.pool.Exec(ctx, `
+		UPDATE lodge.changes SET attempts = attempts + 1 WHERE run_id = $1 AND (subject_id, id) IN (
+			SELECT subject_id, id FROM lodge.changes
+			WHERE run_id = $1 AND subject_id = ANY ($2) AND id = ANY ($3) AND state = 'sending' FOR UPDATE SKIP LOCKED)`, run, subjects, ids)
+	return wrap("count attempts", err)
 }
 
 // Release makes approved changes ready, except those that the source has since overtaken.

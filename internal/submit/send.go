@@ -58,6 +58,7 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 	outcomes := s.sendAll(ctx, claimed, launchBy)
 
 	var answered []*task
+	var unanswered []*ledger.Change
 	var stop error
 	misses := 0
 	for i, t := range claimed {
@@ -73,13 +74,18 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 		if outcome.Found {
 			outcome = s.checkFound(ctx, outcome)
 		}
+		write := t.step.Claim
+		row := t.row(write.Slot)
 		if outcome.Result == Unknown && !s.Repeatable {
+			unanswered = append(unanswered, row)
 			continue
 		}
-		write := t.step.Claim
 		t.begin()
 		if outcome = s.noteAttempt(t, write, outcome); s.Repeatable && outcome.Result == Absent {
 			misses++
+		}
+		if outcome.Result == Absent {
+			row.Attempts++
 		}
 		t.apply(write, outcome)
 		// Finishing here, where that needs no read, spares most subjects a third transaction.
@@ -89,6 +95,7 @@ func (s *Sender) round(ctx context.Context, run *ledger.Run, tasks []*task) ([]*
 	if won, err = s.store(ctx, run, stepsOf(answered)); err != nil {
 		return nil, err
 	}
+	stop = cmp.Or(stop, s.Ledger.CountAttempts(ctx, run.ID, unanswered))
 	if stop == nil && misses == len(answered) {
 		stop = s.countMisses(ctx, run.ID, misses)
 	}

@@ -216,3 +216,32 @@ func TestARootThatWasAlreadyThereDoesNotCountAsCreated(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyAWriteThatWasSentCountsAsAnAttempt(t *testing.T) {
+	f := newFixture(t, ready, "A")
+	f.onSend = func(context.Context, int, *record.Write) submit.Outcome { return submit.Outcome{Result: submit.Unknown} }
+	settleAbsent := func() {
+		f.overdue(settle)
+		if _, err := f.SettleWrites(t.Context(), true); !errors.Is(err, submit.ErrStalled) {
+			f.must(err)
+		}
+	}
+	// Each of these is the claim of a worker that died before sending.
+	for range 15 {
+		tasks, err := f.Ledger.Tasks(t.Context(), f.run.ID, f.subjects)
+		f.must(err)
+		change := tasks[0].Changes[0]
+		change.State = sending
+		claim := &ledger.Step{Task: tasks[0], Changes: []*ledger.Change{change}, Claim: &record.Write{Slot: change.Slot}}
+		_, err = f.Ledger.Commit(t.Context(), f.run, []*ledger.Step{claim}, timeout)
+		f.must(err)
+		f.want(0, sending)
+		settleAbsent()
+		f.want(0, ready)
+	}
+	for range 12 {
+		f.submit()
+		settleAbsent()
+	}
+	f.want(12, record.StateRefused)
+}

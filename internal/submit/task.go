@@ -161,7 +161,7 @@ func (t *task) apply(write *record.Write, outcome Outcome) {
 		t.move(row, record.StateRefused, outcome.Code, outcome.Message)
 	case Absent:
 		t.Terms.Lookalikes = append(t.Terms.Lookalikes, outcome.Lookalikes...)
-		if row.Attempts++; row.Attempts >= maxAttempts {
+		if row.Attempts >= maxAttempts {
 			t.move(row, record.StateRefused, CodeNoAnswer, cmp.Or(outcome.Message,
 				fmt.Sprintf("It was sent %d times and never took effect. The next run tries again.", row.Attempts)))
 			return
