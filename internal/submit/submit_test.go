@@ -217,16 +217,8 @@ func TestARootThatWasAlreadyThereDoesNotCountAsCreated(t *testing.T) {
 	}
 }
 
-func TestOnlyAWriteThatWasSentCountsAsAnAttempt(t *testing.T) {
+func TestTheClaimsOfAWorkerThatDiedAreNotAttempts(t *testing.T) {
 	f := newFixture(t, ready, "A")
-	f.onSend = func(context.Context, int, *record.Write) submit.Outcome { return submit.Outcome{Result: submit.Unknown} }
-	settleAbsent := func() {
-		f.overdue(settle)
-		if _, err := f.SettleWrites(t.Context(), true); !errors.Is(err, submit.ErrStalled) {
-			f.must(err)
-		}
-	}
-	// Each of these is the claim of a worker that died before sending.
 	for range 15 {
 		tasks, err := f.Ledger.Tasks(t.Context(), f.run.ID, f.subjects)
 		f.must(err)
@@ -236,12 +228,23 @@ func TestOnlyAWriteThatWasSentCountsAsAnAttempt(t *testing.T) {
 		_, err = f.Ledger.Commit(t.Context(), f.run, []*ledger.Step{claim}, timeout)
 		f.must(err)
 		f.want(0, sending)
-		settleAbsent()
+		f.overdue(settle)
+		f.settle()
 		f.want(0, ready)
 	}
-	for range 12 {
+	f.submit()
+	f.want(1, done)
+}
+
+func TestAWriteThatIsNeverAnsweredOrFoundIsGivenUp(t *testing.T) {
+	f := newFixture(t, ready, "A")
+	f.onSend = func(context.Context, int, *record.Write) submit.Outcome {
+		return submit.Outcome{Result: submit.Unknown}
+	}
+	for range 13 {
 		f.submit()
-		settleAbsent()
+		f.overdue(settle)
+		f.settle()
 	}
 	f.want(12, record.StateRefused)
 }
